@@ -1,0 +1,240 @@
+//! Errors that point at the text at fault.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+
+/// The result of anything in this crate that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A text that was parsed, with the name to show for it.
+#[derive(Debug)]
+pub struct Source {
+    /// A path, or a description such as `--property`.
+    pub name: String,
+    /// The whole text.
+    pub text: String,
+}
+
+impl Source {
+    /// Wraps a text so that spans can share it.
+    pub fn new(name: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
+        Arc::new(Self {
+            name: name.into(),
+            text: text.into(),
+        })
+    }
+}
+
+/// A stretch of a [`Source`]. The default span belongs to generated syntax and points nowhere.
+///
+/// All spans are equal, so that syntax trees compare by structure.
+#[derive(Clone, Default)]
+pub struct Span {
+    source: Option<Arc<Source>>,
+    start: u32,
+    end: u32,
+}
+
+impl Span {
+    /// The bytes `start..end` of `source`.
+    pub fn new(source: &Arc<Source>, start: u32, end: u32) -> Self {
+        Self {
+            source: Some(Arc::clone(source)),
+            start,
+            end,
+        }
+    }
+
+    /// From the start of this span to the end of a later one in the same source.
+    pub fn to(&self, last: &Span) -> Span {
+        Span {
+            end: last.end.max(self.end),
+            ..self.clone()
+        }
+    }
+
+    /// The text covered.
+    pub fn text(&self) -> &str {
+        self.source
+            .as_ref()
+            .map_or("", |source| &source.text[self.range()])
+    }
+
+    /// The line on which the span starts, from 1.
+    pub fn line(&self) -> Option<usize> {
+        let before = &self.source.as_ref()?.text.as_bytes()[..self.start as usize];
+        Some(memchr::memchr_iter(b'\n', before).count() + 1)
+    }
+
+    fn range(&self) -> std::ops::Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
+impl PartialEq for Span {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl fmt::Debug for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}", self.range())
+    }
+}
+
+#[derive(Clone, Debug)]
+enum Place {
+    Text(Span),
+    File { name: String, line: Option<u64> },
+}
+
+#[derive(Clone, Debug)]
+struct Details {
+    message: String,
+    place: Option<Place>,
+    help: Option<String>,
+    io_kind: Option<std::io::ErrorKind>,
+}
+
+/// What went wrong, where, and what to do about it.
+///
+/// `Display` gives one line; [`Error::render`] also quotes the source.
+#[derive(Clone, Debug)]
+pub struct Error(Box<Details>);
+
+impl Error {
+    /// An error with no place yet.
+    pub fn new(message: impl Into<String>) -> Self {
+        Self(Box::new(Details {
+            message: message.into(),
+            place: None,
+            help: None,
+            io_kind: None,
+        }))
+    }
+
+    /// An error in parsed text.
+    pub fn at(span: &Span, message: impl Into<String>) -> Self {
+        Self::new(message).or_at(span)
+    }
+
+    /// Points at `span`, unless the error has a place already.
+    pub fn or_at(mut self, span: &Span) -> Self {
+        if span.source.is_some() {
+            self.0
+                .place
+                .get_or_insert_with(|| Place::Text(span.clone()));
+        }
+        self
+    }
+
+    /// Names the file, unless the error has a place already.
+    pub fn in_file(mut self, path: impl AsRef<Path>) -> Self {
+        let name = path.as_ref().display().to_string();
+        self.0.place.get_or_insert(Place::File { name, line: None });
+        self
+    }
+
+    /// Names the file and line (from 1), unless the error has a place already.
+    pub fn on_line(mut self, path: impl AsRef<Path>, line: u64) -> Self {
+        let name = path.as_ref().display().to_string();
+        self.0.place.get_or_insert(Place::File {
+            name,
+            line: Some(line),
+        });
+        self
+    }
+
+    /// Adds advice on how to put it right.
+    pub fn help(mut self, advice: impl Into<String>) -> Self {
+        self.0.help = Some(advice.into());
+        self
+    }
+
+    /// Extends the message, for example with the state in which a fault showed.
+    pub fn append(mut self, text: impl AsRef<str>) -> Self {
+        self.0.message.push_str(text.as_ref());
+        self
+    }
+
+    /// The message alone, without place or advice.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// Whether the reader of our output went away, which is no fault worth reporting.
+    pub fn is_closed_pipe(&self) -> bool {
+        self.0.io_kind == Some(std::io::ErrorKind::BrokenPipe)
+    }
+
+    /// The error as a compiler would show it, with the text at fault underlined.
+    pub fn render(&self, coloured: bool) -> String {
+        let quoted = match &self.0.place {
+            Some(Place::Text(span)) => span.source.as_ref().map(|source| {
+                Snippet::source(source.text.as_str())
+                    .path(source.name.as_str())
+                    .annotation(AnnotationKind::Primary.span(span.range()))
+            }),
+            _ => None,
+        };
+        let title = match quoted {
+            Some(_) => self.0.message.clone(),
+            None => self.located_message(),
+        };
+        let advice = self
+            .0
+            .help
+            .as_deref()
+            .map(|advice| Level::HELP.message(advice));
+        let report = Level::ERROR
+            .primary_title(title)
+            .elements(quoted)
+            .elements(advice);
+        let renderer = if coloured {
+            Renderer::styled()
+        } else {
+            Renderer::plain()
+        };
+        renderer.render(&[report])
+    }
+
+    fn located_message(&self) -> String {
+        let message = &self.0.message;
+        match &self.0.place {
+            Some(Place::Text(span)) => match (&span.source, span.line()) {
+                (Some(source), Some(line)) => format!("{}:{line}: {message}", source.name),
+                _ => message.clone(),
+            },
+            Some(Place::File {
+                name,
+                line: Some(line),
+            }) => format!("{name}:{line}: {message}"),
+            Some(Place::File { name, line: None }) => format!("{name}: {message}"),
+            None => message.clone(),
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.located_message())?;
+        self.0
+            .help
+            .iter()
+            .try_for_each(|advice| write!(f, " ({advice})"))
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<std::io::Error> for Error {
+    fn from(cause: std::io::Error) -> Self {
+        let mut error = Self::new(cause.to_string());
+        error.0.io_kind = Some(cause.kind());
+        error
+    }
+}

@@ -1,0 +1,29 @@
+//! Learn Markov chains, MDPs and CTMCs from traces, and model check them.
+
+// Row 0. A module imports only from the rows above its own.
+pub mod diagnostic;
+pub mod ids;
+pub mod progress;
+
+// Row 1
+pub mod sparse;
+
+pub mod syntax;
+
+// Row 2
+pub mod semantics;
+
+pub mod trace;
+
+// Row 3
+pub mod model;
+
+// Row 4
+
+// Row 5
+
+// Row 6
+
+// Row 7
+
+pub use diagnostic::{Error, Result};
