@@ -17,7 +17,7 @@ fn sources_under(path: &Path) -> Vec<PathBuf> {
 
 #[test]
 fn modules_import_only_from_rows_above() {
-    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    let source = crate::support::project("src");
     let front = fs::read_to_string(source.join("lib.rs")).unwrap();
     let declared = Regex::new(r"mod (\w+);").unwrap();
     let mut row_of = HashMap::new();

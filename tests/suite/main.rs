@@ -1,3 +1,4 @@
 //! All integration tests, as one binary so that they link once.
 
 mod layers;
+pub mod support;
