@@ -23,6 +23,7 @@ pub mod model;
 // Row 5
 
 // Row 6
+pub mod report;
 
 // Row 7
 
