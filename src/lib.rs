@@ -19,6 +19,7 @@ pub mod trace;
 pub mod model;
 
 // Row 4
+pub mod check;
 
 // Row 5
 

@@ -1,0 +1,133 @@
+//! What a property asks of a model.
+
+use crate::syntax::{
+    BinaryOp, Expr, ExprKind, Property, Quantity, RewardName, RewardQuery, UnaryOp,
+};
+
+/// The parts of a model that a property uses, each once, in order of appearance.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Needs {
+    /// Labels, with `init` and `deadlock` if they are used.
+    pub labels: Vec<String>,
+    /// Maximal Boolean expressions over the model's names, such as `s=7` or `x>2 & y=0`.
+    pub atoms: Vec<Expr>,
+    /// Other maximal expressions over the model's names, such as the `x+1` of `filter(max, x+1)`.
+    /// Thresholds and time bounds are left out: they are constant.
+    pub values: Vec<Expr>,
+    /// Reward structures.
+    pub rewards: Vec<RewardName>,
+}
+
+/// The labels, atoms and reward structures that a resolved property uses.
+pub fn needs(property: &Property) -> Needs {
+    let mut needs = Needs::default();
+    needs.visit(&property.expr, false);
+    needs
+}
+
+impl Needs {
+    fn visit(&mut self, expr: &Expr, must_be_boolean: bool) {
+        if is_plain(expr) {
+            if has_name(expr) && (must_be_boolean || looks_boolean(expr)) {
+                add(&mut self.atoms, expr);
+            } else if has_name(expr) {
+                add(&mut self.values, expr);
+            }
+            return;
+        }
+        match &expr.kind {
+            ExprKind::Literal(_) | ExprKind::Name(_) => {}
+            ExprKind::Label(name) => add(&mut self.labels, name),
+            ExprKind::Unary(op, operand) => self.visit(operand, *op == UnaryOp::Not),
+            ExprKind::Chain(first, rest) => {
+                let logical = rest.iter().all(|&(op, _)| is_logical(op));
+                self.visit(first, logical);
+                for (_, operand) in rest {
+                    self.visit(operand, logical);
+                }
+            }
+            ExprKind::Conditional(parts) => {
+                self.visit(&parts[0], true);
+                self.visit(&parts[1], must_be_boolean);
+                self.visit(&parts[2], must_be_boolean);
+            }
+            ExprKind::Call(_, arguments) => {
+                for argument in arguments {
+                    self.visit(argument, false);
+                }
+            }
+            ExprKind::Query(query) => match &query.quantity {
+                Quantity::Probability(operand)
+                | Quantity::LongRun(operand)
+                | Quantity::Exists(operand)
+                | Quantity::ForAll(operand) => self.visit(operand, true),
+                Quantity::Reward(name, asked) => {
+                    add(&mut self.rewards, name);
+                    if let RewardQuery::Until(path) = asked {
+                        self.visit(path, true);
+                    }
+                }
+            },
+            ExprKind::Temporal(temporal) => {
+                for operand in temporal.left.iter().chain([&temporal.right]) {
+                    self.visit(operand, true);
+                }
+            }
+            ExprKind::Filter(filter) => {
+                self.visit(&filter.value, false);
+                if let Some(states) = &filter.states {
+                    self.visit(states, true);
+                }
+            }
+        }
+    }
+}
+
+fn add<T: Clone + PartialEq>(list: &mut Vec<T>, item: &T) {
+    if !list.contains(item) {
+        list.push(item.clone());
+    }
+}
+
+/// Whether some node passes `test`. Does not look inside the operators of the property language.
+pub(super) fn any_node(expr: &Expr, test: fn(&ExprKind) -> bool) -> bool {
+    let below = |operand| any_node(operand, test);
+    test(&expr.kind)
+        || match &expr.kind {
+            ExprKind::Unary(_, operand) => below(operand),
+            ExprKind::Chain(first, rest) => below(first) || rest.iter().any(|(_, e)| below(e)),
+            ExprKind::Conditional(parts) => parts.iter().any(below),
+            ExprKind::Call(_, arguments) => arguments.iter().any(below),
+            _ => false,
+        }
+}
+
+/// Whether the expression could stand in a model: it has no label, query, path or filter.
+pub(super) fn is_plain(expr: &Expr) -> bool {
+    use ExprKind::{Filter, Label, Query, Temporal};
+    !any_node(expr, |kind| {
+        matches!(kind, Label(_) | Query(_) | Temporal(_) | Filter(_))
+    })
+}
+
+fn has_name(expr: &Expr) -> bool {
+    any_node(expr, |kind| matches!(kind, ExprKind::Name(_)))
+}
+
+fn is_logical(op: BinaryOp) -> bool {
+    use BinaryOp::{And, Iff, Implies, Or};
+    matches!(op, And | Or | Iff | Implies)
+}
+
+fn looks_boolean(expr: &Expr) -> bool {
+    use BinaryOp::{Divide, Minus, Plus, Power, Times};
+    match &expr.kind {
+        ExprKind::Unary(op, _) => *op == UnaryOp::Not,
+        ExprKind::Chain(_, rest) => !matches!(
+            rest.last(),
+            Some((Power | Times | Divide | Plus | Minus, _))
+        ),
+        ExprKind::Conditional(parts) => parts[1..].iter().any(looks_boolean),
+        _ => false,
+    }
+}
