@@ -36,7 +36,7 @@ impl Needs {
             return;
         }
         match &expr.kind {
-            ExprKind::Literal(_) | ExprKind::Name(_) => {}
+            ExprKind::Literal(_) | ExprKind::Name(_) | ExprKind::Unsupported { .. } => {}
             ExprKind::Label(name) => add(&mut self.labels, name),
             ExprKind::Unary(op, operand) => self.visit(operand, *op == UnaryOp::Not),
             ExprKind::Chain(first, rest) => {

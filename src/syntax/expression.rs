@@ -57,6 +57,14 @@ pub enum ExprKind {
     Temporal(Box<Temporal>),
     /// `filter(max, value, states)`, or its older spelling in braces.
     Filter(Box<Filter>),
+    /// An operator that we do not check, such as `multi(...)`, so that its property fails alone.
+    /// Resolved properties have none.
+    Unsupported {
+        /// What kind of thing it is, in the plural.
+        feature: &'static str,
+        /// As it was written.
+        text: Box<str>,
+    },
 }
 
 /// A prefix operator.
@@ -111,3 +119,135 @@ impl From<ExprKind> for Expr {
         }
     }
 }
+
+impl From<Value> for Expr {
+    fn from(value: Value) -> Self {
+        ExprKind::Literal(value).into()
+    }
+}
+
+impl Expr {
+    /// The variable, constant or formula called `name`.
+    pub fn name(name: impl Into<String>) -> Self {
+        ExprKind::Name(name.into()).into()
+    }
+
+    /// `self op right`
+    pub fn binary(self, op: BinaryOp, right: Expr) -> Self {
+        ExprKind::Chain(Box::new(self), vec![(op, right)]).into()
+    }
+
+    /// The operands with `op` between them, as one flat chain. `None` if there are none.
+    pub fn join(op: BinaryOp, operands: impl IntoIterator<Item = Expr>) -> Option<Self> {
+        let mut operands = operands.into_iter();
+        let first = operands.next()?;
+        let rest: Vec<_> = operands.map(|operand| (op, operand)).collect();
+        Some(if rest.is_empty() {
+            first
+        } else {
+            ExprKind::Chain(Box::new(first), rest).into()
+        })
+    }
+}
+
+impl Value {
+    /// Its type.
+    pub fn of_type(self) -> Type {
+        match self {
+            Self::Bool(_) => Type::Bool,
+            Self::Int(_) => Type::Int,
+            Self::Double(_) => Type::Double,
+        }
+    }
+
+    /// The number, unless it is a truth value.
+    pub fn number(self) -> Option<f64> {
+        match self {
+            Self::Bool(_) => None,
+            Self::Int(value) => Some(value as f64),
+            Self::Double(value) => Some(value),
+        }
+    }
+}
+
+/// How tightly an operator binds, loosest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Precedence {
+    Temporal,
+    Conditional,
+    Implies,
+    Iff,
+    Or,
+    And,
+    Not,
+    Equality,
+    Order,
+    Sum,
+    Product,
+    Power,
+    Negate,
+    Atom,
+}
+
+impl BinaryOp {
+    pub(super) fn precedence(self) -> Precedence {
+        match self {
+            Self::Power => Precedence::Power,
+            Self::Times | Self::Divide => Precedence::Product,
+            Self::Plus | Self::Minus => Precedence::Sum,
+            Self::Less | Self::LessOrEqual | Self::Greater | Self::GreaterOrEqual => {
+                Precedence::Order
+            }
+            Self::Equal | Self::NotEqual => Precedence::Equality,
+            Self::And => Precedence::And,
+            Self::Or => Precedence::Or,
+            Self::Iff => Precedence::Iff,
+            Self::Implies => Precedence::Implies,
+        }
+    }
+
+    pub(super) fn groups_to_the_right(self) -> bool {
+        matches!(self, Self::Power | Self::Implies)
+    }
+}
+
+/// Gives the variants of an enum their spellings, for parser and printer alike.
+macro_rules! spellings {
+    ($name:ident { $($variant:ident = $text:literal $(| $other:literal)*),+ $(,)? }) => {
+        impl $name {
+            /// How it is written.
+            pub fn spelling(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $text),+
+                }
+            }
+
+            /// The one that is written so.
+            pub fn spelled(text: &str) -> Option<Self> {
+                match text {
+                    $($text $(| $other)* => Some(Self::$variant),)+
+                    _ => None,
+                }
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.write_str(self.spelling())
+            }
+        }
+    };
+}
+pub(super) use spellings;
+
+spellings!(Type { Bool = "bool", Int = "int", Double = "double" });
+spellings!(UnaryOp { Negate = "-", Not = "!" });
+spellings!(BinaryOp {
+    Power = "^", Times = "*", Divide = "/", Plus = "+", Minus = "-",
+    Less = "<", LessOrEqual = "<=", Greater = ">", GreaterOrEqual = ">=",
+    Equal = "=", NotEqual = "!=", And = "&", Or = "|", Iff = "<=>", Implies = "=>",
+});
+spellings!(Function {
+    Min = "min", Max = "max", Floor = "floor", Ceil = "ceil", Round = "round",
+    Pow = "pow", Mod = "mod", Log = "log",
+});

@@ -1,10 +1,24 @@
 //! The PRISM model and property languages: trees, parsers and printers.
+//!
+//! `grammars/model.ebnf` and `grammars/property.ebnf` state what the parsers accept. Whatever
+//! they return prints, through `Display`, as text that parses back to the same tree.
 
 mod expression;
+mod parse;
+mod print;
+mod program;
 mod property;
+mod walk;
 
 pub use expression::{BinaryOp, Expr, ExprKind, Function, Type, UnaryOp, Value};
+pub use parse::{
+    MAX_NESTING, is_identifier, is_keyword, parse_expression, parse_program, parse_properties,
+};
+pub use program::{
+    Assignment, Command, Composition, Constant, Declaration, Definition, Domain, Module,
+    ModuleBody, Name, Program, RewardDefinition, RewardItem, SystemDefinition, Update,
+};
 pub use property::{
-    Filter, FilterOp, Optimum, Property, Quantity, Query, RewardName, RewardQuery, Temporal,
-    TemporalOp, Threshold, TimeBound,
+    Filter, FilterOp, Optimum, Property, PropertyFile, Quantity, Query, RewardName, RewardQuery,
+    Temporal, TemporalOp, Threshold, TimeBound,
 };

@@ -1,6 +1,30 @@
 //! The parts of the tree that only properties use.
 
-use super::expression::{BinaryOp, Expr};
+use super::expression::{BinaryOp, Expr, spellings};
+use super::program::{Constant, Definition};
+
+/// A property file, or the properties of a command line.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct PropertyFile {
+    /// `const double T;`
+    pub constants: Vec<Constant>,
+    /// `formula f = ...;`, which Storm reads here and PRISM does not.
+    pub formulas: Vec<Definition>,
+    /// `label "name" = ...;`
+    pub labels: Vec<Definition>,
+    /// The properties, in order.
+    pub properties: Vec<Property>,
+}
+
+impl PropertyFile {
+    /// Adds all of `later` after what is here.
+    pub fn append(&mut self, later: PropertyFile) {
+        self.constants.extend(later.constants);
+        self.formulas.extend(later.formulas);
+        self.labels.extend(later.labels);
+        self.properties.extend(later.properties);
+    }
+}
 
 /// One property of a property file or of the command line.
 #[derive(Clone, Debug, PartialEq)]
@@ -81,7 +105,7 @@ pub enum RewardQuery {
     LongRun,
 }
 
-/// A temporal operator with its operands.
+/// A temporal operator with its operands. Where it has both bounds, neither is strict.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Temporal {
     /// The operator.
@@ -147,3 +171,14 @@ pub enum FilterOp {
     Print,
     PrintAll,
 }
+
+spellings!(Optimum { Min = "min", Max = "max" });
+spellings!(TemporalOp {
+    Next = "X", Until = "U", Eventually = "F", Always = "G", WeakUntil = "W", Release = "R",
+});
+spellings!(FilterOp {
+    Min = "min", Max = "max", ArgMin = "argmin", ArgMax = "argmax", Count = "count",
+    Sum = "sum" | "+", Average = "avg", First = "first", Range = "range",
+    ForAll = "forall" | "&", Exists = "exists" | "|", State = "state",
+    Print = "print", PrintAll = "printall",
+});
