@@ -8,6 +8,8 @@ pub mod progress;
 // Row 1
 pub mod sparse;
 
+mod stats;
+
 pub mod syntax;
 
 // Row 2
@@ -19,6 +21,8 @@ pub mod trace;
 pub mod model;
 
 // Row 4
+pub mod learn;
+
 pub mod check;
 
 // Row 5

@@ -1,0 +1,69 @@
+//! Learning a model from traces.
+//!
+//! A [`Sample`] holds the traces as a prefix tree. A method finds a [`Structure`] in it: which
+//! states there are and where each step leads. [`estimate`] then counts and gives the model.
+
+mod alergia;
+mod estimate;
+mod events;
+mod evidence;
+mod fold;
+mod red_blue;
+mod sample;
+mod structure;
+mod tree;
+
+pub use alergia::Epsilon;
+pub(crate) use estimate::estimate;
+pub use estimate::{Gaps, gaps};
+pub(crate) use sample::Sample;
+pub(crate) use structure::Structure;
+
+use crate::diagnostic::Result;
+use crate::model::Model;
+use crate::progress::Progress;
+use crate::trace::Traces;
+
+/// How to decide which histories are the same state.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Method {
+    /// Search for the structure with the greatest posterior probability.
+    #[default]
+    Evidence,
+    /// ALERGIA, as in Mao et al., *Learning Deterministic Probabilistic Automata from a Model
+    /// Checking Perspective*, section 3.
+    Alergia {
+        /// The significance of its tests: the smaller, the more is merged.
+        epsilon: Epsilon,
+        /// Test on the counts of merged nodes, not on those of the original tree.
+        aggregate: bool,
+    },
+    /// No merging: every prefix of a trace is a state.
+    Tree,
+}
+
+/// Learns a model of the traces' kind, with its outputs, inputs, counts and labels.
+///
+/// The result depends on neither the order of the traces, the numbering of their symbols, nor the
+/// number of threads. Its symbols are in alphabetical order, and its states in order of output.
+pub fn learn(traces: &Traces, method: &Method, progress: &dyn Progress) -> Result<Model> {
+    progress.stage("building the prefix tree", None);
+    let sample = Sample::new(traces)?;
+    let structure = find_structure(&sample, method, progress)?;
+    Ok(estimate(&sample, &structure))
+}
+
+/// The first half of [`learn`].
+pub(crate) fn find_structure(
+    sample: &Sample,
+    method: &Method,
+    progress: &dyn Progress,
+) -> Result<Structure> {
+    match *method {
+        Method::Evidence => evidence::search(sample, progress),
+        Method::Alergia { epsilon, aggregate } => {
+            alergia::merge(sample, epsilon, aggregate, progress)
+        }
+        Method::Tree => Ok(Structure::unmerged(sample)),
+    }
+}
