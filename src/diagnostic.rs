@@ -139,6 +139,14 @@ impl Error {
         self
     }
 
+    /// Names the file if this is a failure of input or output, such as a full disk.
+    pub fn in_file_if_io(self, path: impl AsRef<Path>) -> Self {
+        match self.0.io_kind {
+            Some(_) => self.in_file(path),
+            None => self,
+        }
+    }
+
     /// Names the file and line (from 1), unless the error has a place already.
     pub fn on_line(mut self, path: impl AsRef<Path>, line: u64) -> Self {
         let name = path.as_ref().display().to_string();
