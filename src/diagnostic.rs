@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use itertools::Itertools;
 
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -161,6 +162,22 @@ impl Error {
     pub fn help(mut self, advice: impl Into<String>) -> Self {
         self.0.help = Some(advice.into());
         self
+    }
+
+    /// Suggests up to three of the `known` names that are close to a misspelt one, if any is.
+    pub fn suggest<'a>(self, misspelt: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        let misspelt = misspelt.to_lowercase();
+        let close: Vec<String> = known
+            .into_iter()
+            .map(|name| (strsim::jaro(&misspelt, &name.to_lowercase()), name))
+            .filter(|&(likeness, _)| likeness > 0.7)
+            .k_smallest_by(3, |a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)))
+            .map(|(_, name)| format!("\"{name}\""))
+            .collect();
+        if close.is_empty() {
+            return self;
+        }
+        self.help(format!("did you mean {}?", close.join(" or ")))
     }
 
     /// Extends the message, for example with the state in which a fault showed.
