@@ -15,11 +15,14 @@ mod stats;
 pub mod syntax;
 
 // Row 2
+pub mod graph;
 pub mod semantics;
 
 pub mod trace;
 
 // Row 3
+pub mod solve;
+
 pub mod model;
 
 // Row 4

@@ -113,8 +113,40 @@ impl Matrix {
     /// The targets of all rows of a state, with repeats.
     #[inline]
     pub fn successors(&self, state: StateId) -> &[StateId] {
+        &self.targets[self.state_positions(state)]
+    }
+
+    /// The positions of the entries of all rows of a state.
+    #[inline]
+    pub fn state_positions(&self, state: StateId) -> Range<usize> {
         let rows = self.rows(state);
-        &self.targets[self.row_starts[rows.start] as usize..self.row_starts[rows.end] as usize]
+        self.row_starts[rows.start] as usize..self.row_starts[rows.end] as usize
+    }
+
+    /// The targets of a row.
+    #[inline]
+    pub fn row_targets(&self, row: usize) -> &[StateId] {
+        &self.targets[self.positions(row)]
+    }
+
+    /// The sum of a row's weights.
+    #[inline]
+    pub fn row_sum(&self, row: usize) -> f64 {
+        self.weights[self.positions(row)].iter().sum()
+    }
+
+    /// The sum of a row's weights, each times the value of its target.
+    #[inline]
+    pub fn dot(&self, row: usize, values: &[f64]) -> f64 {
+        self.entries(row)
+            .map(|(target, weight)| weight * values[target.index()])
+            .sum()
+    }
+
+    /// Whether no state has a choice, given that each has a row.
+    #[inline]
+    pub fn is_chain(&self) -> bool {
+        self.row_count() == self.state_count()
     }
 
     /// The target of every entry.

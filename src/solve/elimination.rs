@@ -1,0 +1,217 @@
+//! Sparse state elimination without subtraction (Grassmann, Taksar and Heyman, 1985), in
+//! Markowitz's order: least fill-in first.
+//!
+//! A pivot is the sum of what leaves a state, never 1 minus its loop, so each result has a small
+//! relative error however ill-conditioned the chain is.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::number::{Number, Precision};
+use super::race::{Budget, Outcome, Stop};
+use crate::ids::StateId;
+use crate::sparse::Matrix;
+
+/// The most entries that elimination adds to those it is given: about 500 MB.
+const FILL_LIMIT: usize = 20_000_000;
+
+/// The work of updating one entry, and of setting up one, in entries of a sweep.
+const UPDATE_WORK: f64 = 2.0;
+const SETUP_WORK: f64 = 8.0;
+
+const ABSENT: u32 = u32::MAX;
+
+/// `(exit + Σ weight) x = gain + Σ weight · x[target]`. No target is the row's own state.
+#[derive(Clone, Default)]
+pub(super) struct Row<N> {
+    pub entries: Vec<(u32, N)>,
+    pub exit: N,
+    pub gain: N,
+    /// A second right-hand side, for long-run averages.
+    pub time: N,
+}
+
+impl<N: Number> Row<N> {
+    /// The entries of a row of `matrix`, and nothing else.
+    pub fn of(matrix: &Matrix, row: usize, precision: impl Precision<Real = N>) -> Self {
+        let lift = |(target, weight): (StateId, f64)| (target.0, precision.lift(weight));
+        Self {
+            entries: matrix.entries(row).map(lift).collect(),
+            ..Self::default()
+        }
+    }
+
+    fn normalise(&mut self) -> Outcome<()> {
+        let weights = self.entries.iter().map(|entry| &entry.1);
+        let total = weights.fold(self.exit.clone(), |sum, weight| sum.plus(weight));
+        let weights = self.entries.iter_mut().map(|entry| &mut entry.1);
+        for number in weights.chain([&mut self.exit, &mut self.gain, &mut self.time]) {
+            *number = moderate(number.over(&total))?;
+        }
+        Ok(())
+    }
+}
+
+fn moderate<N: Number>(number: N) -> Outcome<N> {
+    let fits = number.is_moderate();
+    fits.then_some(number).ok_or(Stop::OutOfPrecision)
+}
+
+/// The solution of a system that every state can leave. `cost` is that of one operation.
+pub(super) fn solve<N: Number>(
+    rows: Vec<Row<N>>,
+    cost: f64,
+    budget: &mut Budget,
+) -> Outcome<Vec<N>> {
+    let mut elimination = Elimination::new(rows, cost, budget)?;
+    let order = elimination.run(budget)?;
+    let mut rows = elimination.rows;
+    rows[order[order.len() - 1]].normalise()?;
+    let mut solution = vec![N::default(); rows.len()];
+    for &state in order.iter().rev() {
+        let Row { entries, gain, .. } = &rows[state];
+        solution[state] = entries.iter().fold(gain.clone(), |sum, (target, weight)| {
+            sum.plus(&weight.times(&solution[*target as usize]))
+        });
+    }
+    Ok(solution)
+}
+
+/// The gain per time in an irreducible chain without exits: that of a cycle through one state.
+pub(super) fn average<N: Number>(rows: Vec<Row<N>>, cost: f64, budget: &mut Budget) -> Outcome<N> {
+    let mut elimination = Elimination::new(rows, cost, budget)?;
+    let order = elimination.run(budget)?;
+    let last = &elimination.rows[order[order.len() - 1]];
+    Ok(last.gain.over(&last.time))
+}
+
+struct Elimination<N> {
+    rows: Vec<Row<N>>,
+    /// The rows with an entry for each state, among which some are eliminated already.
+    sources: Vec<Vec<u32>>,
+    source_counts: Vec<u32>,
+    eliminated: Vec<bool>,
+    /// Where the pivot's row has each state.
+    positions: Vec<u32>,
+    merged: Vec<bool>,
+    fill: usize,
+    cost: f64,
+}
+
+impl<N: Number> Elimination<N> {
+    fn new(rows: Vec<Row<N>>, cost: f64, budget: &mut Budget) -> Outcome<Self> {
+        let mut sources = vec![Vec::new(); rows.len()];
+        for (state, row) in rows.iter().enumerate() {
+            budget.spend((row.entries.len() + 1) as f64 * (SETUP_WORK + cost))?;
+            for (target, _) in &row.entries {
+                sources[*target as usize].push(state as u32);
+            }
+        }
+        Ok(Self {
+            source_counts: sources.iter().map(|list| list.len() as u32).collect(),
+            sources,
+            eliminated: vec![false; rows.len()],
+            positions: vec![ABSENT; rows.len()],
+            merged: Vec::new(),
+            rows,
+            fill: 0,
+            cost,
+        })
+    }
+
+    /// The most entries that eliminating `state` can add.
+    fn degree(&self, state: usize) -> u64 {
+        u64::from(self.source_counts[state]) * self.rows[state].entries.len() as u64
+    }
+
+    /// Eliminates all states but one. Returns them in order, with that one last.
+    fn run(&mut self, budget: &mut Budget) -> Outcome<Vec<usize>> {
+        let size = self.rows.len();
+        let mut queued: Vec<u64> = (0..size).map(|state| self.degree(state)).collect();
+        let mut queue: BinaryHeap<_> = queued.iter().copied().zip(0..size).map(Reverse).collect();
+        let mut order = Vec::with_capacity(size);
+        while let Some(Reverse((key, pivot))) = queue.pop() {
+            if self.eliminated[pivot] || key != queued[pivot] {
+                continue;
+            }
+            // A degree that has risen is only noticed here, which saves most queue operations.
+            let degree = self.degree(pivot);
+            if degree > key {
+                queued[pivot] = degree;
+                queue.push(Reverse((degree, pivot)));
+                continue;
+            }
+            order.push(pivot);
+            let remaining = size - order.len();
+            if remaining == 0 {
+                break;
+            }
+            // Even a dense matrix, whose degrees fall fastest, needs a third of this.
+            budget.afford(degree as f64 * remaining as f64 / 3.0 * UPDATE_WORK * self.cost)?;
+            let sources = self.eliminate(pivot, budget)?;
+            let targets = self.rows[pivot].entries.iter().map(|entry| entry.0);
+            for neighbour in targets.chain(sources).map(|state| state as usize) {
+                let degree = self.degree(neighbour);
+                if degree < queued[neighbour] {
+                    queued[neighbour] = degree;
+                    queue.push(Reverse((degree, neighbour)));
+                }
+            }
+        }
+        Ok(order)
+    }
+
+    /// Substitutes the row of `pivot` into all others, and returns those that it changed.
+    fn eliminate(&mut self, pivot: usize, budget: &mut Budget) -> Outcome<Vec<u32>> {
+        let mut row = std::mem::take(&mut self.rows[pivot]);
+        row.normalise()?;
+        self.eliminated[pivot] = true;
+        for (position, (target, _)) in row.entries.iter().enumerate() {
+            self.positions[*target as usize] = position as u32;
+            self.source_counts[*target as usize] -= 1;
+        }
+        let mut sources = std::mem::take(&mut self.sources[pivot]);
+        sources.retain(|&source| !self.eliminated[source as usize]);
+        for &source in &sources {
+            let scanned = self.rows[source as usize].entries.len() as f64;
+            budget.spend(scanned + (row.entries.len() + 2) as f64 * UPDATE_WORK * self.cost)?;
+            self.substitute(pivot as u32, &row, source)?;
+        }
+        for (target, _) in &row.entries {
+            self.positions[*target as usize] = ABSENT;
+        }
+        self.rows[pivot] = row;
+        if self.fill as f64 * self.cost.sqrt() > FILL_LIMIT as f64 {
+            return Err(Stop::OutOfMemory);
+        }
+        Ok(sources)
+    }
+
+    fn substitute(&mut self, pivot: u32, pivot_row: &Row<N>, source: u32) -> Outcome<()> {
+        let row = &mut self.rows[source as usize];
+        let at = row.entries.iter().position(|entry| entry.0 == pivot);
+        let factor = moderate(row.entries.swap_remove(at.expect("it is a source")).1)?;
+        row.exit = row.exit.plus(&factor.times(&pivot_row.exit));
+        row.gain = row.gain.plus(&factor.times(&pivot_row.gain));
+        row.time = row.time.plus(&factor.times(&pivot_row.time));
+
+        self.merged.clear();
+        self.merged.resize(pivot_row.entries.len(), false);
+        for (target, weight) in &mut row.entries {
+            let position = self.positions[*target as usize] as usize;
+            if let Some((_, added)) = pivot_row.entries.get(position) {
+                *weight = weight.plus(&factor.times(added));
+                self.merged[position] = true;
+            }
+        }
+        for ((target, weight), &merged) in pivot_row.entries.iter().zip(&self.merged) {
+            if !merged && *target != source {
+                row.entries.push((*target, factor.times(weight)));
+                self.sources[*target as usize].push(source);
+                self.source_counts[*target as usize] += 1;
+                self.fill += 1;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,50 @@
+//! The equations of one strongly connected component.
+
+use super::iteration::Iteration;
+use super::race::{Budget, race};
+use super::{imprecise, policy};
+use crate::diagnostic::Result;
+use crate::ids::StateId;
+use crate::sparse::Matrix;
+use crate::syntax::Optimum;
+
+/// `x[s]` is the best of `gains[row] + matrix[row] · x` over the rows of `s`.
+///
+/// No row loops, and each sums to 1 with its exit. The exit is kept because it cannot be had by
+/// subtraction where it is tiny.
+#[derive(Default)]
+pub(super) struct Equations {
+    pub matrix: Matrix,
+    pub exits: Vec<f64>,
+    pub gains: Vec<f64>,
+}
+
+impl Equations {
+    /// Adds a row, scaled to sum to 1, unless it goes nowhere or costs infinitely much.
+    pub fn push_row(&mut self, entries: &mut [(StateId, f64)], exit: f64, gain: f64) {
+        let total = entries.iter().fold(exit, |sum, entry| sum + entry.1);
+        if total > 0.0 && gain.is_finite() {
+            entries.iter_mut().for_each(|entry| entry.1 /= total);
+            self.matrix.push_row(entries);
+            self.exits.push(exit / total);
+            self.gains.push(gain / total);
+        }
+    }
+
+    /// The solution, to a relative error of `tolerance`.
+    pub fn solve(&self, optimum: Optimum, tolerance: f64, work_limit: f64) -> Result<Vec<f64>> {
+        let mut iteration = None;
+        let iterate = |budget: &mut Budget| {
+            iteration
+                .get_or_insert_with(|| Iteration::new(self, optimum, tolerance))
+                .run(budget)
+        };
+        let eliminate = |budget: &mut Budget| policy::solve(self, optimum, tolerance, budget);
+        let solution = race(&self.matrix, work_limit, iterate, eliminate)?;
+        if solution.iter().all(|value| value.is_finite()) {
+            Ok(solution)
+        } else {
+            Err(imprecise("it is finite, but above 1e308"))
+        }
+    }
+}

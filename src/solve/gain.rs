@@ -1,0 +1,143 @@
+//! The long-run average reward of one end component.
+
+use super::elimination::{self, Row};
+use super::extrapolation::Extrapolation;
+use super::iteration::add_row;
+use super::number::{Double, Precision, widening};
+use super::race::{Budget, Outcome, Stop, pass_work, race};
+use super::{TINY, TOLERANCE, best, imprecise, rounding};
+use crate::diagnostic::Result;
+use crate::ids::Id;
+use crate::sparse::Matrix;
+use crate::syntax::Optimum;
+
+/// The gain of an irreducible chain, from its jumps and the reward and time of a visit to each state.
+pub(super) fn of_chain(jumps: &Matrix, visits: &[[f64; 2]], work_limit: f64) -> Result<f64> {
+    let mut ratios = None;
+    let iterate = |budget: &mut Budget| {
+        ratios
+            .get_or_insert_with(|| Ratios::new(jumps, visits))
+            .run(budget)
+    };
+    race(jumps, work_limit, iterate, |budget| {
+        widening(eliminate(jumps, visits, Double, budget), |bits| {
+            eliminate(jumps, visits, bits, budget)
+        })
+    })
+}
+
+fn eliminate<P: Precision>(
+    jumps: &Matrix,
+    visits: &[[f64; 2]],
+    precision: P,
+    budget: &mut Budget,
+) -> Outcome<f64> {
+    let rows = visits.iter().enumerate().map(|(row, &[gain, time])| Row {
+        gain: precision.lift(gain),
+        time: precision.lift(time),
+        ..Row::of(jumps, row, precision)
+    });
+    let gain = elimination::average(rows.collect(), precision.cost(), budget)?;
+    Ok(P::lower(&gain))
+}
+
+/// Gauss-Seidel iteration that brackets the gain, without subtraction.
+///
+/// Split the jumps into `L + U`, to earlier and later states, and let `v` be their stationary
+/// vector. A sweep applies the stochastic matrix `(I - L)⁻¹ U`, which keeps the product with
+/// `m = v U = v (I - L)`, and so does any affine combination. We start from `(I - L)⁻¹` times the
+/// rewards and the times, whose products with `m` have the gain as their ratio. So the gain always
+/// lies between the least and the greatest ratio in a state, and sweeps even those out.
+struct Ratios<'a> {
+    jumps: &'a Matrix,
+    pairs: Vec<[f64; 2]>,
+    previous: Vec<f64>,
+    extrapolation: Extrapolation,
+}
+
+impl<'a> Ratios<'a> {
+    fn new(jumps: &'a Matrix, visits: &[[f64; 2]]) -> Self {
+        let mut pairs = vec![[0.0; 2]; visits.len()];
+        for (state, &visit) in visits.iter().enumerate() {
+            pairs[state] = add_row(visit, jumps, state, &pairs);
+        }
+        Self {
+            jumps,
+            pairs,
+            previous: Vec::new(),
+            extrapolation: Extrapolation::new(),
+        }
+    }
+
+    fn run(&mut self, budget: &mut Budget) -> Outcome<f64> {
+        let jumps = self.jumps;
+        let rounding = rounding(jumps);
+        let sweep = |values: &mut [f64]| {
+            let pairs = values.as_chunks_mut().0;
+            for state in 0..pairs.len() {
+                pairs[state] = add_row([0.0; 2], jumps, state, pairs);
+            }
+        };
+        loop {
+            budget.spend(pass_work(jumps) * self.extrapolation.block_length() as f64)?;
+            let values = self.pairs.as_flattened_mut();
+            self.extrapolation.advance(values, |values, sweeps| {
+                (1..sweeps).for_each(|_| sweep(values));
+                // The mean of two sweeps converges even where they are periodic.
+                self.previous.clear();
+                self.previous.extend_from_slice(values);
+                sweep(values);
+                for (value, previous) in values.iter_mut().zip(&self.previous) {
+                    *value = 0.5 * (*value + previous);
+                }
+            });
+            if self.extrapolation.amplified_sweeps * rounding > TOLERANCE {
+                return Err(Stop::OutOfPrecision);
+            }
+            let ratios = || self.pairs.iter().map(|[reward, time]| reward / time);
+            let (low, high) = (best(Optimum::Min, ratios()), best(Optimum::Max, ratios()));
+            if high - low <= 2.0 * TOLERANCE * low + TINY {
+                return Ok(low.midpoint(high));
+            }
+        }
+    }
+}
+
+/// The optimal gain of an end component, by relative value iteration.
+///
+/// Whatever the biases are, the gain lies between the least and the greatest change that one step
+/// makes to them (Odoni, 1969).
+pub(super) fn of_choices(
+    matrix: &Matrix,
+    rewards: &[f64],
+    optimum: Optimum,
+    work_limit: f64,
+) -> Result<f64> {
+    let rounding = rounding(matrix);
+    let mut biases = vec![0.0; matrix.state_count()];
+    let mut changes = biases.clone();
+    let mut budget = Budget(work_limit / 16.0);
+    while budget.spend(pass_work(matrix) + 16.0).is_ok() {
+        let (mut low, mut high) = (f64::INFINITY, 0f64);
+        for (state, change) in matrix.states().zip(&mut changes) {
+            let after = |row| rewards[row] + matrix.dot(row, &biases);
+            let next = best(optimum, matrix.rows(state).map(after));
+            *change = next - biases[state.index()];
+            low = low.min(*change - next * rounding);
+            high = high.max(*change + next * rounding);
+        }
+        if high - low <= 2.0 * TOLERANCE * low {
+            return Ok(low.midpoint(high));
+        }
+        // Part of a step converges even where the component is periodic.
+        for (bias, change) in biases.iter_mut().zip(&changes) {
+            *bias += 0.75 * change;
+        }
+        let least = best(Optimum::Min, biases.iter().copied());
+        biases.iter_mut().for_each(|bias| *bias -= least);
+    }
+    Err(imprecise(format!(
+        "an end component of {} states mixes too slowly",
+        matrix.state_count()
+    )))
+}

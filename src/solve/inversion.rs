@@ -1,0 +1,195 @@
+//! Inverts the Laplace transform of a stiff CTMC, by the Euler method of Abate and Whitt
+//! ("Numerical inversion of Laplace transforms of probability distributions", 1995).
+//!
+//! The cost does not grow with the rates: in an acyclic chain the transform at one point is one
+//! pass over the matrix. The error of the discretisation is bounded. That of cutting off the series
+//! is only estimated, from successive Euler sums, so this is the method of last resort.
+
+use std::f64::consts::PI;
+
+use num_complex::Complex64;
+
+use super::bounded::Measure;
+use super::elimination::{self, Row};
+use super::race::{Budget, Outcome, pass_work};
+use super::transient::Transient;
+use super::{TOLERANCE, best, leaving};
+use crate::graph::{Components, all_states, components};
+use crate::ids::{Id, StateId};
+use crate::syntax::Optimum;
+
+/// The discretisation adds `exp(-DAMPING)` times the value at five times the horizon.
+const DAMPING: f64 = 46.0;
+
+/// The terms that one Euler sum averages over. Each takes two points, which is twice what the
+/// paper takes, but only multiplies rounding errors by `exp(DAMPING / 4)`.
+const TERMS_A_SUM: usize = 16;
+
+/// The error accepted where a relative one is out of reach, as a share of the greatest value.
+const ABSOLUTE: f64 = 1e-9;
+
+/// The work of a complex operation, in real ones.
+const COMPLEX_COST: f64 = 4.0;
+
+/// The wanted values, each to a relative error or else to [`ABSOLUTE`].
+pub(super) struct Estimate {
+    pub values: Vec<f64>,
+    pub is_relative: bool,
+}
+
+pub(super) struct Inversion<'a> {
+    query: &'a Transient<'a>,
+    time: f64,
+    order: Components,
+    /// The place of each state in its component.
+    places: Vec<u32>,
+    least_terms: usize,
+}
+
+impl<'a> Inversion<'a> {
+    pub fn new(query: &'a Transient<'a>, time: f64, rate: f64) -> Self {
+        let order = components(query.matrix, &all_states(query.matrix));
+        let mut places = vec![0; query.values.len()];
+        for (place, member) in order.iter().flat_map(|members| (0..).zip(members)) {
+            places[member.index()] = place;
+        }
+        // The series must pass each oscillation that has not decayed to exp(-25) by the horizon.
+        // Its frequency is at most m / π times its decay in a component of m states (Dmitriev and
+        // Dynkin, 1946), and it lies in the Gershgorin disc of the fastest state.
+        let largest = order.iter().map(<[_]>::len).max().unwrap_or(0) as f64;
+        let frequency = (25.0 * largest / PI).min((50.0 * rate * time).sqrt());
+        Self {
+            query,
+            time,
+            order,
+            places,
+            least_terms: (frequency / PI) as usize + 2 * TERMS_A_SUM,
+        }
+    }
+
+    /// The least work that [`Self::run`] takes.
+    pub fn work(&self) -> f64 {
+        let per_entry = if self.order.len() == self.places.len() {
+            1.0
+        } else {
+            8.0
+        };
+        let points = 2 * (self.least_terms + TERMS_A_SUM);
+        points as f64 * per_entry * COMPLEX_COST * pass_work(self.query.matrix)
+    }
+
+    pub fn run(&self, budget: &mut Budget) -> Option<Estimate> {
+        budget.afford(self.work()).ok()?;
+        let Transient { wanted, values, .. } = *self.query;
+        let largest = best(Optimum::Max, values.iter().copied())
+            * if self.query.measure == Measure::Sum {
+                self.time
+            } else {
+                1.0
+            };
+        let mut transform = vec![Complex64::ZERO; values.len()];
+        let mut partial = vec![0.0; wanted.len()];
+        let mut magnitudes = partial.clone();
+        let mut previous = partial.clone();
+        let mut settled_sums = 0;
+        for first in (0..).step_by(TERMS_A_SUM) {
+            let mut averages = vec![0.0; wanted.len()];
+            let mut binomial = 0.5f64.powi(TERMS_A_SUM as i32 - 1);
+            for offset in 0..TERMS_A_SUM {
+                for point in [0, 1].map(|half| 2 * (first + offset) + half) {
+                    let before = budget.0;
+                    let factor = self.evaluate(point, &mut transform, budget).ok()?;
+                    let points_left = (2 * self.least_terms).saturating_sub(point);
+                    budget
+                        .afford((before - budget.0) * points_left as f64)
+                        .ok()?;
+                    for (index, &state) in wanted.iter().enumerate() {
+                        let term = factor * transform[state];
+                        partial[index] += term.re;
+                        magnitudes[index] = term.l1_norm().max(magnitudes[index]);
+                    }
+                }
+                for (average, sum) in averages.iter_mut().zip(&partial) {
+                    *average += binomial * sum;
+                }
+                binomial *= (TERMS_A_SUM - 1 - offset) as f64 / (offset + 1) as f64;
+            }
+
+            let aliasing = 5.0 * (-DAMPING).exp() * largest;
+            let error = |index: usize| {
+                let rounding = 16.0 * f64::EPSILON * magnitudes[index];
+                (averages[index] - previous[index]).abs() + rounding + aliasing
+            };
+            let is_relative = (0..wanted.len()).all(|i| error(i) <= TOLERANCE * averages[i]);
+            let is_absolute = (0..wanted.len()).all(|i| error(i) <= ABSOLUTE * largest);
+            settled_sums = if is_absolute { settled_sums + 1 } else { 0 };
+            if first >= self.least_terms && (is_relative || settled_sums > 1) {
+                return Some(Estimate {
+                    values: averages.iter().map(|x| x.clamp(0.0, largest)).collect(),
+                    is_relative,
+                });
+            }
+            previous = averages;
+        }
+        None
+    }
+
+    /// Fills in the transform at a point of the contour, and returns its factor in the series.
+    fn evaluate(
+        &self,
+        point: usize,
+        transform: &mut [Complex64],
+        budget: &mut Budget,
+    ) -> Outcome<Complex64> {
+        budget.spend(COMPLEX_COST * pass_work(self.query.matrix))?;
+        let shift = Complex64::new(DAMPING / 4.0, PI * point as f64 / 2.0) / self.time;
+        for members in self.order.iter() {
+            if let [state] = *members {
+                let row = self.row(state, shift, transform, |_| false);
+                transform[state.index()] = row.gain.fdiv(row.exit);
+                continue;
+            }
+            let home = self.order.of(members[0]);
+            let inside = |target| self.order.of(target) == home;
+            let rows = members
+                .iter()
+                .map(|&s| self.row(s, shift, transform, inside));
+            let solution = elimination::solve(rows.collect(), COMPLEX_COST, budget)?;
+            for (member, value) in members.iter().zip(solution) {
+                transform[member.index()] = value;
+            }
+        }
+        let copies = if point == 0 { 1.0 } else { 2.0 };
+        let scale = copies * (DAMPING / 4.0).exp() / (4.0 * self.time);
+        let factor = scale * Complex64::I.powu(point as u32 % 4);
+        Ok(match self.query.measure {
+            Measure::AtEnd => factor,
+            Measure::Sum => factor.fdiv(shift),
+        })
+    }
+
+    /// The equation of a state: `(shift + exit rate) x = value + Σ rate · x[target]`.
+    #[inline]
+    fn row(
+        &self,
+        state: StateId,
+        shift: Complex64,
+        transform: &[Complex64],
+        inside: impl Fn(StateId) -> bool,
+    ) -> Row<Complex64> {
+        let mut row = Row {
+            exit: shift,
+            gain: self.query.values[state.index()].into(),
+            ..Row::default()
+        };
+        for (target, rate) in leaving(self.query.matrix, state, state.index()) {
+            if inside(target) {
+                row.entries.push((self.places[target.index()], rate.into()));
+            } else {
+                row.exit += rate;
+                row.gain += rate * transform[target.index()];
+            }
+        }
+        row
+    }
+}

@@ -1,0 +1,109 @@
+//! The step of a chain, laid out for repeated products with a vector.
+
+use rayon::prelude::*;
+
+use super::{Horizon, exit_rate, leaving};
+use crate::ids::{Id, StateId};
+use crate::sparse::Matrix;
+
+/// Rows are padded to equal length in slices of this many, and interleaved, so that their sums
+/// proceed side by side and short rows cost no mispredicted branch each.
+const LANES: usize = 8;
+
+/// The slices that one thread takes at a time.
+const SLICES_A_TASK: usize = 2048;
+
+/// The probabilities of one step from `state`: the uniformised ones where time is continuous.
+///
+/// The largest comes last, and is set so that they sum to exactly 1. That keeps constants constant.
+pub(super) fn step_from(
+    matrix: &Matrix,
+    state: StateId,
+    horizon: Horizon,
+    rate: f64,
+    entries: &mut Vec<(StateId, f64)>,
+) {
+    let row = state.index();
+    entries.clear();
+    let total = match horizon {
+        Horizon::Steps(_) => {
+            entries.extend(matrix.entries(row));
+            matrix.row_sum(row)
+        }
+        Horizon::Time(_) => {
+            entries.extend(leaving(matrix, state, row));
+            entries.push((state, rate - exit_rate(matrix, state)));
+            rate
+        }
+    };
+    entries.iter_mut().for_each(|entry| entry.1 /= total);
+    let last = entries.len() - 1;
+    let largest = (0..=last).max_by(|&a, &b| entries[a].1.total_cmp(&entries[b].1));
+    entries.swap(largest.unwrap_or(last), last);
+    entries[last].1 = 1.0 - entries[..last].iter().map(|entry| entry.1).sum::<f64>();
+}
+
+pub(super) struct Kernel {
+    starts: Vec<usize>,
+    targets: Vec<[u32; LANES]>,
+    weights: Vec<[f64; LANES]>,
+}
+
+impl Kernel {
+    pub fn new(matrix: &Matrix, horizon: Horizon, rate: f64) -> Self {
+        let mut kernel = Self {
+            starts: vec![0],
+            targets: Vec::new(),
+            weights: Vec::new(),
+        };
+        let mut entries = Vec::new();
+        for first in (0..matrix.state_count()).step_by(LANES) {
+            let start = kernel.targets.len();
+            for (lane, state) in (first..matrix.state_count()).take(LANES).enumerate() {
+                step_from(matrix, StateId::new(state), horizon, rate, &mut entries);
+                let end = kernel.targets.len().max(start + entries.len());
+                kernel.targets.resize(end, [first as u32; LANES]);
+                kernel.weights.resize(end, [0.0; LANES]);
+                for (column, (target, weight)) in (start..).zip(&entries) {
+                    kernel.targets[column][lane] = target.0;
+                    kernel.weights[column][lane] = *weight;
+                }
+            }
+            kernel.starts.push(kernel.targets.len());
+        }
+        kernel
+    }
+
+    /// `values`, padded to the length on which the kernel works.
+    pub fn vector(&self, values: &[f64]) -> Vec<f64> {
+        let mut padded = values.to_vec();
+        padded.resize((self.starts.len() - 1) * LANES, 0.0);
+        padded
+    }
+
+    /// Writes the expectation of `values` after one step.
+    pub fn apply(&self, values: &[f64], results: &mut [f64]) {
+        let slices = results.as_chunks_mut().0;
+        if slices.len() <= SLICES_A_TASK {
+            return self.apply_from(0, values, slices);
+        }
+        let tasks = slices.par_chunks_mut(SLICES_A_TASK).enumerate();
+        tasks.for_each(|(task, slices)| self.apply_from(task * SLICES_A_TASK, values, slices));
+    }
+
+    fn apply_from(&self, first: usize, values: &[f64], slices: &mut [[f64; LANES]]) {
+        for (results, ends) in slices.iter_mut().zip(self.starts[first..].windows(2)) {
+            let columns = ends[0]..ends[1];
+            let mut sums = [0.0; LANES];
+            for (targets, weights) in self.targets[columns.clone()]
+                .iter()
+                .zip(&self.weights[columns])
+            {
+                for lane in 0..LANES {
+                    sums[lane] += weights[lane] * values[targets[lane] as usize];
+                }
+            }
+            *results = sums;
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! Long-run averages: the gain of each end component, weighted by the chance to end there.
+
+use super::equations::Equations;
+use super::topological::Problem;
+use super::unbounded::free_rows;
+use super::{Ask, Earnings, Solver, best, gain, leaving};
+use crate::diagnostic::Result;
+use crate::graph::{Components, all_states, bottom_components, reachable, without};
+use crate::ids::{Id, StateId, StateSet};
+use crate::sparse::Matrix;
+use crate::syntax::Optimum;
+
+impl Solver<'_> {
+    /// The reward a step, or in a CTMC a unit of time, in the long run.
+    pub fn long_run(&self, earnings: Earnings, ask: Ask) -> Result<Vec<f64>> {
+        let matrix = self.matrix;
+        let rewards = self.row_rewards(earnings)?;
+        let relevant = reachable(matrix, &self.wanted(ask), &all_states(matrix));
+        let mut values = vec![0.0; matrix.state_count()];
+        let mut local = vec![StateId(0); matrix.state_count()];
+        let number = |members: &[StateId], local: &mut Vec<StateId>| {
+            for (index, member) in members.iter().enumerate() {
+                local[member.index()] = StateId::new(index);
+            }
+        };
+
+        if matrix.is_chain() {
+            let bottom = bottom_components(matrix);
+            let mut earning = StateSet::with_capacity(values.len());
+            for members in bottom.iter().filter(|m| relevant.contains(m[0].index())) {
+                number(members, &mut local);
+                let gain = self.chain_gain(members, &local, &rewards)?;
+                for member in members {
+                    values[member.index()] = gain;
+                    earning.set(member.index(), gain > 0.0);
+                }
+            }
+            let transient = without(&relevant, &bottom.states());
+            if transient.is_clear() {
+                return Ok(values);
+            }
+            let problem = Problem {
+                unknown: &without(&self.graph.can_reach(&transient, &earning), &earning),
+                rewards: &[],
+                collapsed: &Components::none(values.len()),
+                value_of_staying: &[],
+            };
+            return self.solve(&problem, values, ask);
+        }
+
+        let recurrent = self.graph.end_components(&relevant, None);
+        let idle = match ask.optimum {
+            Optimum::Min => {
+                let free = free_rows(&rewards);
+                self.graph.end_components(&recurrent.states(), Some(&free))
+            }
+            Optimum::Max => Components::none(values.len()),
+        };
+        let gains = recurrent.iter().map(|members| {
+            if members.iter().any(|&member| idle.of(member).is_some()) {
+                return Ok(0.0);
+            }
+            number(members, &mut local);
+            self.choice_gain(&recurrent, members, &local, &rewards, ask.optimum)
+        });
+        let problem = Problem {
+            unknown: &relevant,
+            rewards: &[],
+            collapsed: &recurrent,
+            value_of_staying: &gains.collect::<Result<Vec<f64>>>()?,
+        };
+        self.solve(&problem, values, ask)
+    }
+
+    /// The rows of `state` that stay in its end component.
+    pub(super) fn inner_rows(
+        &self,
+        components: &Components,
+        state: StateId,
+    ) -> impl Iterator<Item = usize> {
+        let home = components.of(state);
+        self.matrix.rows(state).filter(move |&row| {
+            let mut targets = self.matrix.row_targets(row).iter();
+            targets.all(|&target| components.of(target) == home)
+        })
+    }
+
+    fn chain_gain(&self, members: &[StateId], local: &[StateId], rewards: &[f64]) -> Result<f64> {
+        let first = rewards[members[0].index()];
+        if members.iter().all(|state| rewards[state.index()] == first) {
+            return Ok(first);
+        }
+        let mut jumps = Matrix::default();
+        let mut visits = Vec::with_capacity(members.len());
+        let mut entries = Vec::new();
+        for &state in members {
+            entries.clear();
+            entries.extend(leaving(self.matrix, state, state.index()));
+            let rate: f64 = entries.iter().map(|entry| entry.1).sum();
+            for (target, weight) in &mut entries {
+                (*target, *weight) = (local[target.index()], *weight / rate);
+            }
+            jumps.push_row(&mut entries);
+            jumps.finish_state();
+            visits.push([rewards[state.index()] / rate, 1.0 / rate]);
+        }
+        gain::of_chain(&jumps, &visits, self.work_limit)
+    }
+
+    fn choice_gain(
+        &self,
+        recurrent: &Components,
+        members: &[StateId],
+        local: &[StateId],
+        rewards: &[f64],
+        optimum: Optimum,
+    ) -> Result<f64> {
+        let inner = |&state: &StateId| self.inner_rows(recurrent, state);
+        let earned = || members.iter().flat_map(inner).map(|row| rewards[row]);
+        if members.len() == 1 || best(Optimum::Min, earned()) == best(Optimum::Max, earned()) {
+            return Ok(best(optimum, earned()));
+        }
+        let mut component = Equations::default();
+        let mut entries = Vec::new();
+        for state in members {
+            for row in inner(state) {
+                let renumber = |(target, weight): (StateId, f64)| (local[target.index()], weight);
+                entries.clear();
+                entries.extend(self.matrix.entries(row).map(renumber));
+                component.push_row(&mut entries, 0.0, rewards[row]);
+            }
+            component.matrix.finish_state();
+        }
+        gain::of_choices(
+            &component.matrix,
+            &component.gains,
+            optimum,
+            self.work_limit,
+        )
+    }
+}

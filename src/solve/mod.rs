@@ -1,0 +1,181 @@
+//! Probabilities and expected rewards of chains and MDPs, to a relative error of 1e-6.
+//!
+//! Graph analysis settles all that it can. The rest goes to methods that bound their error, and a
+//! solver that cannot reach the precision says so. `docs/numerics.md` has an overview.
+
+mod bounded;
+mod choices;
+mod elimination;
+mod equations;
+mod extrapolation;
+mod forward;
+mod gain;
+mod inversion;
+mod iteration;
+mod kernel;
+mod long_run;
+mod mixture;
+mod number;
+mod policy;
+mod race;
+mod squaring;
+mod stepping;
+mod topological;
+mod transient;
+mod unbounded;
+
+use std::borrow::Cow;
+
+use crate::diagnostic::{Error, Result};
+use crate::graph::{Graph, all_states};
+use crate::ids::{Id, ModelKind, StateId, StateSet};
+use crate::sparse::Matrix;
+use crate::syntax::Optimum;
+
+/// The relative error allowed to one stage. No result passes through more than a few.
+const TOLERANCE: f64 = 1e-7;
+
+/// Smaller values may have underflowed, so their error is absolute.
+const TINY: f64 = 1e-300;
+
+/// The most matrix entries that one method reads before it gives up: a few minutes' work.
+const WORK_LIMIT: f64 = 2e11;
+
+/// Which value of an MDP is asked, and in which states.
+#[derive(Clone, Copy, Debug)]
+pub struct Ask<'a> {
+    /// How choices are resolved. Chains ignore it.
+    pub optimum: Optimum,
+    /// The states whose values will be read, if not all. The other values are unspecified.
+    pub wanted: Option<&'a StateSet>,
+}
+
+/// How far ahead a query looks.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Horizon {
+    /// A number of transitions.
+    Steps(u64),
+    /// A length of time, in a CTMC.
+    Time(f64),
+}
+
+/// Finite rewards that are not negative. An empty slice stands for all zeros.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Earnings<'a> {
+    /// For each state: the reward a step, or in a CTMC a unit of time.
+    pub of_state: &'a [f64],
+    /// For each row: the expected reward of taking one transition of it.
+    pub of_row: &'a [f64],
+}
+
+/// Answers queries on one matrix. Each gives a value for each state.
+#[derive(Debug)]
+pub struct Solver<'a> {
+    matrix: &'a Matrix,
+    kind: ModelKind,
+    graph: Graph<'a>,
+    work_limit: f64,
+}
+
+impl<'a> Solver<'a> {
+    /// A solver for a matrix of probabilities or, in a CTMC, of rates.
+    pub fn new(matrix: &'a Matrix, kind: ModelKind) -> Self {
+        Self {
+            matrix,
+            kind,
+            graph: Graph::new(matrix),
+            work_limit: WORK_LIMIT,
+        }
+    }
+
+    /// The graph of the matrix.
+    pub fn graph(&self) -> &Graph<'a> {
+        &self.graph
+    }
+
+    /// The expected value after one transition.
+    pub fn next(&self, values: &[f64], ask: Ask) -> Result<Vec<f64>> {
+        let matrix = self.matrix;
+        let after = |row| matrix.dot(row, values) / matrix.row_sum(row);
+        let of_state = |state| best(ask.optimum, matrix.rows(state).map(after));
+        Ok(matrix.states().map(of_state).collect())
+    }
+
+    fn wanted<'b>(&self, ask: Ask<'b>) -> Cow<'b, StateSet> {
+        ask.wanted
+            .map_or_else(|| Cow::Owned(all_states(self.matrix)), Cow::Borrowed)
+    }
+
+    /// For each row, what it earns in a step, or in a CTMC in a unit of time.
+    fn row_rewards(&self, earnings: Earnings) -> Result<Vec<f64>> {
+        check_rewards(earnings.of_state)?;
+        check_rewards(earnings.of_row)?;
+        let mut rewards = Vec::with_capacity(self.matrix.row_count());
+        for state in self.matrix.states() {
+            let of_state = earnings.of_state.get(state.index()).unwrap_or(&0.0);
+            rewards.extend(self.matrix.rows(state).map(|row| {
+                match (earnings.of_row.get(row), self.kind) {
+                    (None, _) => *of_state,
+                    (Some(each), ModelKind::Ctmc) => of_state + each * self.matrix.row_sum(row),
+                    (Some(each), _) => of_state + each,
+                }
+            }));
+        }
+        Ok(rewards)
+    }
+}
+
+/// 1 for each state of the set, and 0 for the others.
+pub fn indicator(states: &StateSet) -> Vec<f64> {
+    let mut values = vec![0.0; states.len()];
+    states.ones().for_each(|state| values[state] = 1.0);
+    values
+}
+
+fn check_rewards(rewards: &[f64]) -> Result<()> {
+    match rewards.iter().find(|r| !(0.0..f64::INFINITY).contains(*r)) {
+        Some(reward) => Err(Error::new(format!(
+            "a reward is {reward}, but rewards must be finite and not negative"
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// The least or greatest of some values that are not negative.
+#[inline]
+fn best(optimum: Optimum, values: impl Iterator<Item = f64>) -> f64 {
+    match optimum {
+        Optimum::Min => values.fold(f64::INFINITY, f64::min),
+        Optimum::Max => values.fold(0.0, f64::max),
+    }
+}
+
+fn opposite(optimum: Optimum) -> Optimum {
+    match optimum {
+        Optimum::Min => Optimum::Max,
+        Optimum::Max => Optimum::Min,
+    }
+}
+
+/// A bound on the relative rounding error of a sum over any one row.
+fn rounding(matrix: &Matrix) -> f64 {
+    let lengths = (0..matrix.row_count()).map(|row| matrix.positions(row).len());
+    (lengths.max().unwrap_or(0) + 3) as f64 * f64::EPSILON
+}
+
+/// The entries of a row, but for the loop on its own state.
+fn leaving(matrix: &Matrix, state: StateId, row: usize) -> impl Iterator<Item = (StateId, f64)> {
+    matrix.entries(row).filter(move |entry| entry.0 != state)
+}
+
+/// The rate or probability with which a state of a chain is left.
+fn exit_rate(matrix: &Matrix, state: StateId) -> f64 {
+    let entries = leaving(matrix, state, state.index());
+    entries.fold(0.0, |sum, (_, weight)| sum + weight)
+}
+
+fn imprecise(reason: impl std::fmt::Display) -> Error {
+    Error::new(format!(
+        "cannot compute this value to a relative error of 1e-6: {reason}"
+    ))
+}

@@ -1,0 +1,123 @@
+//! The numbers on which elimination works.
+
+use dashu_float::FBig;
+use dashu_float::round::mode::HalfEven;
+use num_complex::Complex64;
+
+use super::race::{Outcome, Stop};
+
+/// Arithmetic without subtraction. The default is 0.
+pub(super) trait Number: Clone + Default {
+    fn plus(&self, other: &Self) -> Self;
+    fn times(&self, other: &Self) -> Self;
+    fn over(&self, other: &Self) -> Self;
+    /// Whether a product of two such numbers can neither underflow nor overflow.
+    fn is_moderate(&self) -> bool;
+}
+
+macro_rules! number {
+    ($type:ty, $is_moderate:expr) => {
+        impl Number for $type {
+            #[inline]
+            fn plus(&self, other: &Self) -> Self {
+                self + other
+            }
+
+            #[inline]
+            fn times(&self, other: &Self) -> Self {
+                self * other
+            }
+
+            #[inline]
+            fn over(&self, other: &Self) -> Self {
+                self / other
+            }
+
+            #[inline]
+            fn is_moderate(&self) -> bool {
+                $is_moderate(self)
+            }
+        }
+    };
+}
+
+/// A float of any precision, with an exponent that does not run out.
+pub(super) type Wide = FBig<HalfEven>;
+
+number!(f64, |x: &f64| *x == 0.0 || (1e-140..1e140).contains(x));
+number!(Wide, |_| true);
+// Transforms are only asked for an absolute error, so they may underflow.
+number!(Complex64, |_| true);
+
+/// A kind of real number, with the precision to use.
+pub(super) trait Precision: Copy {
+    type Real: Number + PartialOrd;
+    fn lift(self, value: f64) -> Self::Real;
+    fn lower(value: &Self::Real) -> f64;
+    /// The spacing of numbers near 1.
+    fn epsilon(self) -> Self::Real;
+    /// The cost of an operation, in operations on `f64`.
+    fn cost(self) -> f64;
+}
+
+/// Plain `f64`.
+#[derive(Clone, Copy)]
+pub(super) struct Double;
+
+/// So many binary digits.
+#[derive(Clone, Copy)]
+pub(super) struct Bits(pub usize);
+
+impl Precision for Double {
+    type Real = f64;
+
+    fn lift(self, value: f64) -> f64 {
+        value
+    }
+
+    fn lower(value: &f64) -> f64 {
+        *value
+    }
+
+    fn epsilon(self) -> f64 {
+        f64::EPSILON
+    }
+
+    fn cost(self) -> f64 {
+        1.0
+    }
+}
+
+impl Precision for Bits {
+    type Real = Wide;
+
+    fn lift(self, value: f64) -> Wide {
+        let exact = Wide::try_from(value).expect("weights and rewards are finite");
+        exact.with_precision(self.0).value()
+    }
+
+    fn lower(value: &Wide) -> f64 {
+        value.to_f64().value()
+    }
+
+    fn epsilon(self) -> Wide {
+        self.lift(2.0) >> self.0 as isize
+    }
+
+    fn cost(self) -> f64 {
+        20.0 + (self.0 as f64 / 256.0).powi(2)
+    }
+}
+
+/// The result in `f64` or, while that lacks range or digits, in ever wider numbers.
+pub(super) fn widening<T>(
+    double: Outcome<T>,
+    mut wide: impl FnMut(Bits) -> Outcome<T>,
+) -> Outcome<T> {
+    [128, 512, 2048, 8192]
+        .into_iter()
+        .fold(double, |outcome, bits| match outcome {
+            Err(Stop::OutOfPrecision) => wide(Bits(bits)),
+            settled => settled,
+        })
+}

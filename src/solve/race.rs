@@ -1,0 +1,73 @@
+//! Iteration and elimination take turns, with growing budgets, until one succeeds.
+//!
+//! Iteration suits components that mix fast, and elimination those that stay sparse. Which is
+//! which cannot be told beforehand, but taking turns costs only a small multiple of the better.
+
+use super::imprecise;
+use crate::diagnostic::Result;
+use crate::sparse::Matrix;
+
+/// Work that may still be done, counted in matrix entries so that results do not depend on timing.
+pub(super) struct Budget(pub f64);
+
+impl Budget {
+    /// Takes `work`, if there is so much.
+    pub fn spend(&mut self, work: f64) -> Outcome<()> {
+        self.0 -= work;
+        self.afford(0.0)
+    }
+
+    /// Checks that `work` could still be done.
+    pub fn afford(&self, work: f64) -> Outcome<()> {
+        (work <= self.0).then_some(()).ok_or(Stop::OutOfBudget)
+    }
+}
+
+/// Why a method has no result.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Stop {
+    OutOfBudget,
+    /// Its numbers have too few digits, or too small a range.
+    OutOfPrecision,
+    OutOfMemory,
+}
+
+pub(super) type Outcome<T> = Result<T, Stop>;
+
+/// The work of one pass over a matrix.
+pub(super) fn pass_work(matrix: &Matrix) -> f64 {
+    (matrix.entry_count() + matrix.row_count()) as f64
+}
+
+/// `iterate` goes on from where it stopped, and `eliminate` starts anew.
+pub(super) fn race<T>(
+    matrix: &Matrix,
+    work_limit: f64,
+    mut iterate: impl FnMut(&mut Budget) -> Outcome<T>,
+    mut eliminate: impl FnMut(&mut Budget) -> Outcome<T>,
+) -> Result<T> {
+    let pass = pass_work(matrix);
+    let size = matrix.state_count();
+    let likely_cheap = matrix.is_chain() && (size <= 2000 || matrix.entry_count() <= 2 * size);
+    if likely_cheap && let Ok(result) = eliminate(&mut Budget(128.0 * pass + 1e5)) {
+        return Ok(result);
+    }
+    let mut stops = [Stop::OutOfBudget; 2];
+    let mut turn = work_limit.min(1024.0 * pass);
+    while turn <= work_limit && stops.contains(&Stop::OutOfBudget) {
+        let methods: [&mut dyn FnMut(&mut Budget) -> Outcome<T>; 2] =
+            [&mut iterate, &mut eliminate];
+        for (method, stop) in methods.into_iter().zip(&mut stops) {
+            if *stop == Stop::OutOfBudget {
+                match method(&mut Budget(turn)) {
+                    Ok(result) => return Ok(result),
+                    Err(reason) => *stop = reason,
+                }
+            }
+        }
+        turn *= 4.0;
+    }
+    Err(imprecise(format!(
+        "a component of {size} states mixes too slowly for iteration, and is beyond elimination"
+    )))
+}

@@ -1,0 +1,87 @@
+//! Chooses the cheapest method for a query with a horizon.
+
+use super::bounded::Measure;
+use super::inversion::Inversion;
+use super::mixture::uniform_rate;
+use super::race::{Budget, pass_work};
+use super::{Horizon, WORK_LIMIT, imprecise};
+use crate::diagnostic::{Error, Result};
+use crate::sparse::Matrix;
+use crate::syntax::Optimum;
+
+/// Past this many steps, their rounding errors could add up to the tolerance.
+pub(super) const STEP_LIMIT: f64 = 1e8;
+
+/// Less work than this is not worth a method with a weaker guarantee.
+const LITTLE_WORK: f64 = 1e7;
+
+/// A query with a horizon that is not 0.
+pub(super) struct Transient<'a> {
+    pub matrix: &'a Matrix,
+    /// For each state or, in a sum, each row.
+    pub values: &'a [f64],
+    pub wanted: &'a [usize],
+    pub measure: Measure,
+    pub horizon: Horizon,
+    pub optimum: Optimum,
+}
+
+impl Transient<'_> {
+    /// The value of each wanted state.
+    pub fn solve(&self) -> Result<Vec<f64>> {
+        let rate = uniform_rate(self.matrix, self.matrix.states(), self.horizon);
+        let steps = match self.horizon {
+            Horizon::Steps(steps) => steps as f64,
+            Horizon::Time(time) => rate * time,
+        };
+        let pass = pass_work(self.matrix);
+        let stepping = steps * pass;
+        let feasible = steps <= STEP_LIMIT && stepping <= WORK_LIMIT;
+        // Where the horizon is out of reach, the values may still settle long before it.
+        let trial = (STEP_LIMIT * pass).min(WORK_LIMIT / 16.0) / pass;
+        if let (Horizon::Steps(count), false) = (self.horizon, self.matrix.is_chain()) {
+            let most = if feasible { steps } else { trial / 4.0 };
+            let values = self.by_choices(count, most as u64);
+            return values.ok_or_else(|| self.too_long(steps));
+        }
+
+        let squaring = self.squaring_work(steps);
+        let inversion = match self.horizon {
+            Horizon::Time(time) if stepping.min(squaring) > LITTLE_WORK => {
+                Some(Inversion::new(self, time, rate))
+            }
+            _ => None,
+        };
+        let inverting = inversion.as_ref().map_or(f64::INFINITY, Inversion::work);
+        let proved = squaring.min(if feasible { stepping } else { f64::INFINITY });
+        let early = (squaring.min(inverting) / 8.0 / pass).min(trial);
+        if early < steps
+            && let Some(values) = self.by_steps(rate, early as u64)
+        {
+            return Ok(values);
+        }
+
+        let mut estimate = None;
+        if let Some(inversion) = &inversion {
+            estimate = inversion.run(&mut Budget((proved / 4.0).min(WORK_LIMIT / 4.0)));
+        }
+        match estimate {
+            Some(estimate) if estimate.is_relative || proved > WORK_LIMIT / 64.0 => {
+                Ok(estimate.values)
+            }
+            _ if proved > WORK_LIMIT => Err(self.too_long(steps)),
+            _ if squaring == proved => Ok(self.by_squaring(rate)),
+            _ => self
+                .by_steps(rate, u64::MAX)
+                .ok_or_else(|| self.too_long(steps)),
+        }
+    }
+
+    fn too_long(&self, steps: f64) -> Error {
+        let states = self.matrix.state_count();
+        imprecise(format!(
+            "it takes {steps:.1e} steps on {states} states, and does not settle before"
+        ))
+        .help("try a shorter bound, or none")
+    }
+}
