@@ -1,5 +1,12 @@
 //! Results as people and programs read them: tables, plots, pictures and pages.
 
+mod page;
+mod picture;
+mod plot;
 mod table;
+mod text;
 
+pub use page::Page;
+pub use picture::Picture;
+pub use plot::{Axis, Plot, Series, true_against_learned};
 pub use table::{Cell, Table};
