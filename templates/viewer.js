@@ -2,6 +2,8 @@
 
 /** Below this zoom, names cannot be read. */
 const READABLE = 0.5;
+const FIT_ZOOM = 1.15;
+const MARGIN = 24;
 const MAX_ZOOM = 4;
 
 /** Pan and zoom, by moving the picture's view box. */
@@ -10,8 +12,8 @@ class Camera {
     Object.assign(this, { stage, svg });
     const { x, y, width, height } = svg.viewBox.baseVal;
     this.whole = { x, y, width, height };
-    const snug = height * Math.min(1.15, stage.clientWidth / width) + 48;
-    stage.style.height = stage.clientWidth / width < READABLE ? "76vh" : `${snug}px`;
+    const widthZoom = Math.min(FIT_ZOOM, Math.max(READABLE, stage.clientWidth / width));
+    stage.style.height = `${height * widthZoom + 48}px`;
     this.fit(this.whole);
     new ResizeObserver(() => this.look(this.x, this.y, this.zoom)).observe(stage);
   }
@@ -25,7 +27,7 @@ class Camera {
   }
 
   zoomToHold({ width, height }) {
-    return Math.min(1.15, this.stage.clientWidth / width, this.stage.clientHeight / height);
+    return Math.min(FIT_ZOOM, this.stage.clientWidth / width, this.stage.clientHeight / height);
   }
 
   fit(box) {
@@ -47,13 +49,13 @@ class Camera {
   }
 }
 
-/** The box around some nodes, with a margin. */
+/** The box around some elements, with a margin. */
 function boxAround(nodes) {
   const boxes = nodes.map((node) => node.getBBox());
-  const x = Math.min(...boxes.map((box) => box.x)) - 60;
-  const y = Math.min(...boxes.map((box) => box.y)) - 60;
-  const right = Math.max(...boxes.map((box) => box.x + box.width)) + 60;
-  const bottom = Math.max(...boxes.map((box) => box.y + box.height)) + 60;
+  const x = Math.min(...boxes.map((box) => box.x)) - MARGIN;
+  const y = Math.min(...boxes.map((box) => box.y)) - MARGIN;
+  const right = Math.max(...boxes.map((box) => box.x + box.width)) + MARGIN;
+  const bottom = Math.max(...boxes.map((box) => box.y + box.height)) + MARGIN;
   return { x, y, width: right - x, height: bottom - y };
 }
 
@@ -74,14 +76,19 @@ class Viewer {
     Object.assign(this.part("detail"), { max: this.arrows.length, value: svg.dataset.common });
     this.filter();
     this.camera = new Camera(this.stage, svg);
+    if (this.camera.zoom < 1.5 * READABLE) this.fitShown();
     if (this.camera.zoom < READABLE) this.lookAtStart();
     this.listenToTools();
     this.listenToPointer();
   }
 
+  fitShown() {
+    this.camera.fit(boxAround([...this.stage.querySelectorAll(":is(.node, .arrow):not(.off)")]));
+  }
+
   lookAtStart() {
     const { x, y } = this.nodes[0].getBBox();
-    const zoom = 1.4 * READABLE;
+    const zoom = 1.3 * READABLE;
     this.camera.look(x + (this.stage.clientWidth / 2 - 30) / zoom, y, zoom);
   }
 
@@ -138,7 +145,7 @@ class Viewer {
   reveal(nodes) {
     const [box, view] = [boxAround(nodes), this.camera.svg.viewBox.baseVal];
     const inside = (start, size) =>
-      box[start] + 60 >= view[start] && box[start] + box[size] - 60 <= view[start] + view[size];
+      box[start] + MARGIN >= view[start] && box[start] + box[size] - MARGIN <= view[start] + view[size];
     if (!inside("x", "width") || !inside("y", "height")) this.camera.fit(box);
   }
 
@@ -174,7 +181,7 @@ class Viewer {
     };
     this.part("in").onclick = () => this.camera.scale(1.5);
     this.part("out").onclick = () => this.camera.scale(1 / 1.5);
-    this.part("fit").onclick = () => this.camera.fit(this.camera.whole);
+    this.part("fit").onclick = () => this.fitShown();
   }
 
   listenToPointer() {

@@ -1,5 +1,6 @@
 //! A model as a picture: boxes for states, and arrows as thick as they are busy.
 
+mod columns;
 mod curves;
 mod layout;
 mod traffic;
@@ -110,12 +111,7 @@ impl Picture {
         }
         .lay_out();
 
-        let areas = layout
-            .centres
-            .iter()
-            .zip(node_sizes)
-            .map(|(&centre, size)| Area { centre, size });
-        let mut canvas = Canvas::new(areas.collect(), &traffic);
+        let mut canvas = Canvas::new(layout.nodes);
         let routed = traffic
             .arrows
             .iter()
@@ -182,21 +178,14 @@ struct Canvas {
     taken: Taken,
     /// Points that the frame must hold.
     extremes: Vec<Point>,
-    busiest: f64,
 }
 
 impl Canvas {
-    fn new(nodes: Vec<Area>, traffic: &Traffic) -> Self {
-        let busiest = traffic
-            .arrows
-            .iter()
-            .map(|arrow| arrow.traffic)
-            .fold(f64::MIN_POSITIVE, f64::max);
+    fn new(nodes: Vec<Area>) -> Self {
         let mut canvas = Self {
             nodes: Vec::new(),
             taken: Taken::default(),
             extremes: Vec::new(),
-            busiest,
         };
         nodes.iter().for_each(|&node| canvas.take(node));
         Self { nodes, ..canvas }
@@ -251,7 +240,7 @@ impl Canvas {
             from: arrow.from,
             to: arrow.to,
             path,
-            thickness: (9.0 + 31.0 * (arrow.traffic / self.busiest).sqrt()).round() / 10.0,
+            thickness: (9.0 + 36.0 * arrow.traffic.sqrt()).round() / 10.0,
             crowded: free_place.is_none(),
             text: LABEL_FONT.set(words, free_place.unwrap_or(fallback)),
         }

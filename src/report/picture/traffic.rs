@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use itertools::Itertools;
+
 use crate::ids::{Id, StateId};
 use crate::model::{Initial, Model};
 
@@ -13,7 +15,10 @@ const MAX_ARROWS: usize = 10_000;
 /// With up to this many arrows, none counts as rare.
 const FEW_ARROWS: usize = 48;
 /// The share of all traffic that the common arrows carry, unless that takes too many.
-const COMMON_SHARE: f64 = 0.98;
+const COMMON_SHARE: f64 = 0.95;
+const MAX_COMMON: usize = 500;
+/// A state's busiest way out ranks this much higher, so that few states look like dead ends.
+const MAIN_EXIT_BOOST: f64 = 3.0;
 /// Without counts, traffic is estimated in this many passes over the model...
 const PASSES: usize = 6;
 /// ...by runs that go on with this chance after each step.
@@ -26,7 +31,7 @@ pub(super) const START: usize = 0;
 pub(super) struct Arrow {
     pub from: usize,
     pub to: usize,
-    /// How often they were taken or, without counts, an estimate in proportion to it.
+    /// How often they are taken, as a share of the busiest arrow's figure.
     pub traffic: f64,
     /// Whether no earlier arrow leads to `to`.
     pub discovers: bool,
@@ -46,17 +51,10 @@ impl Traffic {
     /// Grows the picture from the start, always along the busiest arrow, as in Prim's algorithm.
     pub fn of(model: &Model) -> Self {
         let flow = Flow::of(model);
-        // Numbers that are not negative have the order of their bits.
-        let candidate =
-            |from: usize, (to, traffic): (StateId, f64)| (traffic.to_bits(), Reverse((from, to)));
-        let mut candidates: BinaryHeap<_> = flow
-            .initial
-            .iter()
-            .map(|&first| candidate(START, first))
-            .collect();
+        let mut candidates: BinaryHeap<_> = ranked(START, &flow.initial).collect();
         let mut node_of = vec![None; model.state_count()];
         let (mut states, mut arrows, mut lacks_arrows) = (Vec::new(), Vec::new(), false);
-        while let Some((bits, Reverse((from, state)))) = candidates.pop() {
+        while let Some((_, Reverse((from, state)), bits)) = candidates.pop() {
             let (to, discovers) = match node_of[state.index()] {
                 Some(node) if arrows.len() < MAX_ARROWS => (node, false),
                 Some(_) => {
@@ -68,11 +66,7 @@ impl Traffic {
                     states.push(state);
                     let node = states.len();
                     node_of[state.index()] = Some(node);
-                    candidates.extend(
-                        flow.leaving(model, state)
-                            .into_iter()
-                            .map(|next| candidate(node, next)),
-                    );
+                    candidates.extend(ranked(node, &flow.leaving(model, state)));
                     (node, true)
                 }
             };
@@ -83,6 +77,11 @@ impl Traffic {
                 discovers,
             });
         }
+        let busiest = arrows
+            .iter()
+            .map(|arrow| arrow.traffic)
+            .fold(f64::MIN_POSITIVE, f64::max);
+        arrows.iter_mut().for_each(|arrow| arrow.traffic /= busiest);
         Self {
             states,
             common: common_count(&arrows),
@@ -97,18 +96,43 @@ impl Traffic {
     }
 }
 
+/// The arrows out of a node as priority, ends and traffic. Numbers that are not negative have the
+/// order of their bits.
+fn ranked(
+    from: usize,
+    exits: &[(StateId, f64)],
+) -> impl Iterator<Item = (u64, Reverse<(usize, StateId)>, u64)> {
+    let main_exit = exits.iter().position_max_by(|a, b| a.1.total_cmp(&b.1));
+    exits.iter().enumerate().map(move |(at, &(to, traffic))| {
+        let boost = if Some(at) == main_exit {
+            MAIN_EXIT_BOOST
+        } else {
+            1.0
+        };
+        (
+            (boost * traffic).to_bits(),
+            Reverse((from, to)),
+            traffic.to_bits(),
+        )
+    })
+}
+
 /// The shortest prefix that carries nearly all traffic, cut before it turns into a tangle.
 fn common_count(arrows: &[Arrow]) -> usize {
+    if arrows.len() <= FEW_ARROWS {
+        return arrows.len();
+    }
     let total: f64 = arrows.iter().map(|arrow| arrow.traffic).sum();
     let (mut carried, mut states) = (0.0, 0);
-    for (position, arrow) in arrows.iter().enumerate() {
-        if position >= FEW_ARROWS && (carried >= COMMON_SHARE * total || position > 2 * states) {
+    for (position, arrow) in arrows.iter().enumerate().take(MAX_COMMON) {
+        let is_enough = carried >= COMMON_SHARE * total || position > 2 * states;
+        if is_enough && position >= FEW_ARROWS * 2 / 3 {
             return position;
         }
         carried += arrow.traffic;
         states += usize::from(arrow.discovers);
     }
-    arrows.len()
+    arrows.len().min(MAX_COMMON)
 }
 
 /// Whether a state stands for the end of a trace.

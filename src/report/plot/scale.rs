@@ -115,6 +115,7 @@ impl Scale {
             Spacing::Linear => position,
         };
         match value.abs() {
+            9_999.5..999_999.5 => number(value / 1e3, 6) + "k",
             999_999.5..999_999_999.5 => number(value / 1e6, 6) + "M",
             _ => number(value, 6),
         }
@@ -169,7 +170,7 @@ mod tests {
             labels(Axis::linear(""), &[0.0, 3e-20]),
             "0 5e-21 1e-20 1.5e-20 2e-20 2.5e-20 3e-20"
         );
-        assert_eq!(labels(Axis::log(""), &[1e3, 1e6]), "1000 10000 100000 1M");
+        assert_eq!(labels(Axis::log(""), &[1e3, 1e6]), "1000 10k 100k 1M");
         assert_eq!(
             labels(Axis::log(""), &[0.0, 1.0, 20.0, f64::INFINITY]),
             "1 2 5 10 20"
