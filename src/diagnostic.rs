@@ -99,6 +99,7 @@ struct Details {
     place: Option<Place>,
     help: Option<String>,
     io_kind: Option<std::io::ErrorKind>,
+    is_over_limit: bool,
 }
 
 /// What went wrong, where, and what to do about it.
@@ -115,7 +116,20 @@ impl Error {
             place: None,
             help: None,
             io_kind: None,
+            is_over_limit: false,
         }))
+    }
+
+    /// A refusal to build something too large, which a caller may work around.
+    pub fn over_limit(message: impl Into<String>) -> Self {
+        let mut error = Self::new(message);
+        error.0.is_over_limit = true;
+        error
+    }
+
+    /// Whether it came from [`Error::over_limit`].
+    pub fn is_over_limit(&self) -> bool {
+        self.0.is_over_limit
     }
 
     /// An error in parsed text.

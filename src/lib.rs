@@ -26,6 +26,8 @@ pub mod solve;
 pub mod model;
 
 // Row 4
+pub mod explore;
+
 pub mod learn;
 
 pub mod check;

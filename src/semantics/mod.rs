@@ -1,5 +1,32 @@
 //! Typed, compiled programs with one successor function.
+//!
+//! A [`Scope`] gives names their meaning and packs states into words. A [`System`] adds the
+//! commands, and its [`System::successors`] serves the state-space builder and the simulator alike.
 
+mod command;
+mod compile;
+mod compose;
+mod constants;
+mod declare;
+mod fold;
+mod guard;
+mod initial;
+mod node;
+mod order;
+mod packing;
+mod properties;
+mod rewards;
+mod scope;
+mod successors;
+mod system;
 mod valuations;
 
-pub use valuations::{Valuations, Variable};
+pub use compile::{Compiled, MAX_EXPANDED_SIZE};
+pub use constants::Constants;
+pub use fold::{apply_binary, apply_function, apply_unary};
+pub use packing::Variable;
+pub use properties::resolve_properties;
+pub use scope::Scope;
+pub use successors::{Input, Successors};
+pub use system::System;
+pub use valuations::Valuations;

@@ -1,0 +1,155 @@
+//! Puts batches together into a model.
+
+use rustc_hash::FxHashMap;
+
+use super::ExploreOptions;
+use super::batch::Batch;
+use super::table::StateTable;
+use crate::diagnostic::{Error, Result};
+use crate::ids::{Alphabet, Id, InputId, ModelKind, StateId};
+use crate::model::{Initial, Inputs, Label, Model, RewardStructure, Rewards};
+use crate::semantics::{Input, System, Valuations};
+use crate::sparse::Matrix;
+
+pub(super) struct Builder<'a> {
+    system: &'a System,
+    state_limit: usize,
+    table: StateTable,
+    expanded: usize,
+    matrix: Matrix,
+    row: Vec<(StateId, f64)>,
+    deadlocks: Vec<StateId>,
+    inputs: Inputs,
+    known_inputs: FxHashMap<Input, InputId>,
+    /// The wanted structures, by position in the program.
+    rewards: Vec<(usize, Result<Rewards>)>,
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(system: &'a System, options: &ExploreOptions) -> Result<Self> {
+        let names = system.reward_names().enumerate();
+        let wanted = names.filter(|&(index, name)| options.rewards.includes(system, index, name));
+        let mut builder = Self {
+            system,
+            state_limit: options.state_limit.min(StateTable::CAPACITY),
+            table: StateTable::new(system.words()),
+            expanded: 0,
+            matrix: Matrix::default(),
+            row: Vec::new(),
+            deadlocks: Vec::new(),
+            inputs: Inputs {
+                names: Alphabet::default(),
+                of_row: Vec::new(),
+            },
+            known_inputs: FxHashMap::default(),
+            rewards: wanted
+                .map(|(index, _)| (index, Ok(Rewards::default())))
+                .collect(),
+        };
+        builder.check_limits(system.initial_states().len(), 0)?;
+        for state in system.initial_states() {
+            builder.table.number(state);
+        }
+        Ok(builder)
+    }
+
+    pub fn wanted_rewards(&self) -> Vec<usize> {
+        self.rewards.iter().map(|(index, _)| *index).collect()
+    }
+
+    /// The packed states that no batch has expanded yet.
+    pub fn unexpanded(&self) -> &[u64] {
+        self.table.from(self.expanded)
+    }
+
+    pub fn mark_expanded(&mut self, count: usize) {
+        self.expanded += count;
+    }
+
+    /// Adds the rows of the next states, and numbers their targets.
+    pub fn absorb(&mut self, batch: &Batch) -> Result<()> {
+        let targets = batch.targets.chunks_exact(self.system.words());
+        let mut branches = targets.zip(&batch.weights);
+        let mut choices = batch.choices.iter();
+        for &(choice_count, is_deadlock) in &batch.states {
+            if is_deadlock {
+                self.deadlocks.push(StateId::new(self.matrix.state_count()));
+            }
+            for &(branch_count, input) in choices.by_ref().take(choice_count) {
+                self.row.clear();
+                for (target, &weight) in branches.by_ref().take(branch_count) {
+                    self.row.push((self.table.number(target), weight));
+                }
+                self.matrix.push_row(&mut self.row);
+                if self.system.kind() == ModelKind::Mdp {
+                    let id = input.map(|input| self.input_id(input));
+                    self.inputs.of_row.push(id);
+                }
+            }
+            self.matrix.finish_state();
+        }
+        for ((_, total), part) in self.rewards.iter_mut().zip(&batch.rewards) {
+            match (total.as_mut(), part) {
+                (Ok(total), Ok(part)) => {
+                    total.of_state.extend_from_slice(&part.of_state);
+                    total.of_row.extend_from_slice(&part.of_row);
+                }
+                (Ok(_), Err(fault)) => *total = Err(fault.clone()),
+                (Err(_), _) => {}
+            }
+        }
+        self.check_limits(self.table.len(), self.matrix.entry_count())
+    }
+
+    fn input_id(&mut self, input: Input) -> InputId {
+        let name = || self.inputs.names.intern(&self.system.input_name(input));
+        *self.known_inputs.entry(input).or_insert_with(name)
+    }
+
+    fn check_limits(&self, states: usize, transitions: usize) -> Result<()> {
+        let room = self
+            .state_limit
+            .saturating_mul(10)
+            .clamp(10_000_000, Matrix::MAX_ENTRIES - (1 << 27));
+        // Very wide states must not exhaust the memory either.
+        let state_limit = self.state_limit.min(room / self.system.words());
+        let (limit, what) = if states > state_limit {
+            (state_limit, "states")
+        } else if transitions > room {
+            (room, "transitions")
+        } else {
+            return Ok(());
+        };
+        Err(Error::over_limit(format!(
+            "the model has more than the limit of {limit} {what}"
+        )))
+    }
+
+    pub fn finish(self) -> Model {
+        let system = self.system;
+        let initial = (0..system.initial_states().len())
+            .map(StateId::new)
+            .collect();
+        let mut model = Model::new(system.kind(), self.matrix, Initial::States(initial));
+        model.valuations =
+            Valuations::from_packed(system.scope().clone(), self.table.into_states());
+        model.inputs = (system.kind() == ModelKind::Mdp).then_some(self.inputs);
+        let labels = system.labels().iter();
+        model
+            .labels
+            .extend(labels.map(|(name, it)| (name.clone(), Label::Condition(it.clone()))));
+        model
+            .labels
+            .insert("deadlock".to_owned(), Label::States(self.deadlocks));
+        model
+            .rewards
+            .extend(system.reward_names().map(|name| RewardStructure {
+                name: name.map(str::to_owned),
+                values: Err(Error::new("this reward structure was not evaluated")),
+            }));
+        for (index, values) in self.rewards {
+            model.rewards[index].values = values;
+        }
+        model
+    }
+}

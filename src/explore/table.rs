@@ -1,0 +1,88 @@
+//! Numbers packed states in order of arrival.
+
+use crate::ids::{Id, StateId};
+
+/// An open-addressing hash set that keeps each state once, in one vector.
+pub(super) struct StateTable {
+    words: usize,
+    states: Vec<u64>,
+    /// Each is 0, or a state's number plus 1 under some bits of its hash. The length is a power of
+    /// two and the numbers stay below it, so the bits above are free to spare most comparisons.
+    slots: Vec<u32>,
+    count: usize,
+}
+
+impl StateTable {
+    /// The most states that it holds.
+    pub const CAPACITY: usize = 1 << 31;
+
+    pub fn new(words: usize) -> Self {
+        Self {
+            words,
+            states: Vec::new(),
+            slots: vec![0; 1 << 10],
+            count: 0,
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.count
+    }
+
+    /// The packed states from number `first` on.
+    pub fn from(&self, first: usize) -> &[u64] {
+        &self.states[first * self.words..]
+    }
+
+    pub fn into_states(mut self) -> Vec<u64> {
+        self.states.shrink_to_fit();
+        self.states
+    }
+
+    /// The number of `state`, which is added if it is new.
+    #[inline]
+    pub fn number(&mut self, state: &[u64]) -> StateId {
+        let last = self.slots.len() - 1;
+        let (mut at, tag) = locate(state, last);
+        while self.slots[at] != 0 {
+            let entry = (self.slots[at] ^ tag) as usize;
+            if entry <= last && self.from(entry - 1).iter().zip(state).all(|(a, b)| a == b) {
+                return StateId(entry as u32 - 1);
+            }
+            at = (at + 1) & last;
+        }
+        self.states.extend_from_slice(state);
+        self.count += 1;
+        self.slots[at] = tag | self.count as u32;
+        if self.count * 8 > last * 5 {
+            self.grow();
+        }
+        StateId::new(self.count - 1)
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        let last = self.slots.len() * 2 - 1;
+        self.slots = Vec::new();
+        self.slots.resize(last + 1, 0);
+        for (entry, state) in (1..).zip(self.states.chunks_exact(self.words)) {
+            let (mut at, tag) = locate(state, last);
+            while self.slots[at] != 0 {
+                at = (at + 1) & last;
+            }
+            self.slots[at] = tag | entry;
+        }
+    }
+}
+
+/// The first slot to try for a state, and its tag, in a table whose last slot is `last`.
+#[inline]
+fn locate(state: &[u64], last: usize) -> (usize, u32) {
+    const ODD: u128 = 0x9e37_79b9_7f4a_7c15;
+    let mix = |value: u64| {
+        let product = u128::from(value) * ODD;
+        product as u64 ^ (product >> 64) as u64
+    };
+    let hash = mix(state.iter().fold(0, |hash, word| mix(hash ^ word)));
+    (hash as usize & last, (hash >> 32) as u32 & !(last as u32))
+}
