@@ -6,6 +6,8 @@ pub mod ids;
 pub mod progress;
 
 // Row 1
+mod ltl;
+
 pub mod files;
 
 pub mod sparse;

@@ -28,9 +28,10 @@ pub fn needs(property: &Property) -> Needs {
 impl Needs {
     fn visit(&mut self, expr: &Expr, must_be_boolean: bool) {
         if is_plain(expr) {
-            if has_name(expr) && (must_be_boolean || looks_boolean(expr)) {
+            let has_name = expr.names().next().is_some();
+            if has_name && (must_be_boolean || looks_boolean(expr)) {
                 add(&mut self.atoms, expr);
-            } else if has_name(expr) {
+            } else if has_name {
                 add(&mut self.values, expr);
             }
             return;
@@ -89,32 +90,23 @@ fn add<T: Clone + PartialEq>(list: &mut Vec<T>, item: &T) {
     }
 }
 
-/// Whether some node passes `test`. Does not look inside the operators of the property language.
-pub(super) fn any_node(expr: &Expr, test: fn(&ExprKind) -> bool) -> bool {
-    let below = |operand| any_node(operand, test);
-    test(&expr.kind)
-        || match &expr.kind {
-            ExprKind::Unary(_, operand) => below(operand),
-            ExprKind::Chain(first, rest) => below(first) || rest.iter().any(|(_, e)| below(e)),
-            ExprKind::Conditional(parts) => parts.iter().any(below),
-            ExprKind::Call(_, arguments) => arguments.iter().any(below),
-            _ => false,
-        }
-}
-
-/// Whether the expression could stand in a model: it has no label, query, path or filter.
-pub(super) fn is_plain(expr: &Expr) -> bool {
+/// Whether this is a label, query, path or filter, which only the checker can evaluate.
+pub(super) fn is_result(expr: &Expr) -> bool {
     use ExprKind::{Filter, Label, Query, Temporal};
-    !any_node(expr, |kind| {
-        matches!(kind, Label(_) | Query(_) | Temporal(_) | Filter(_))
-    })
+    matches!(expr.kind, Label(_) | Query(_) | Temporal(_) | Filter(_))
 }
 
-fn has_name(expr: &Expr) -> bool {
-    any_node(expr, |kind| matches!(kind, ExprKind::Name(_)))
+/// Whether the expression could stand in a model.
+pub(super) fn is_plain(expr: &Expr) -> bool {
+    !expr.descendants().any(is_result)
 }
 
-fn is_logical(op: BinaryOp) -> bool {
+/// Whether the expression has a temporal operator outside all queries and filters.
+pub(super) fn is_path(expr: &Expr) -> bool {
+    matches!(expr.kind, ExprKind::Temporal(_)) || !is_result(expr) && expr.children().any(is_path)
+}
+
+pub(super) fn is_logical(op: BinaryOp) -> bool {
     use BinaryOp::{And, Iff, Implies, Or};
     matches!(op, And | Or | Iff | Implies)
 }

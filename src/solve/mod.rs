@@ -88,6 +88,11 @@ impl<'a> Solver<'a> {
         }
     }
 
+    /// The kind of model that the matrix is.
+    pub fn kind(&self) -> ModelKind {
+        self.kind
+    }
+
     /// The graph of the matrix.
     pub fn graph(&self) -> &Graph<'a> {
         &self.graph
@@ -150,7 +155,8 @@ fn best(optimum: Optimum, values: impl Iterator<Item = f64>) -> f64 {
     }
 }
 
-fn opposite(optimum: Optimum) -> Optimum {
+/// `Max` for `Min`, and `Min` for `Max`.
+pub(crate) fn opposite(optimum: Optimum) -> Optimum {
     match optimum {
         Optimum::Min => Optimum::Max,
         Optimum::Max => Optimum::Min,

@@ -1,6 +1,10 @@
 //! All integration tests, as one binary so that they link once.
 
+mod against_storm;
+mod formulas;
+mod lassos;
 mod layers;
 mod numerics;
 mod pictures;
+mod properties;
 pub mod support;

@@ -1,0 +1,182 @@
+//! The operators `P`, `S`, `R`, `E` and `A`, and their thresholds.
+
+use super::states::Checker;
+use super::values::{Values, Wanted};
+use crate::diagnostic::{Error, Result};
+use crate::graph::{all_states, complement, set_where};
+use crate::ids::{Id, ModelKind, StateSet};
+use crate::solve::{Ask, Earnings, Solver, indicator, opposite};
+use crate::sparse::Matrix;
+use crate::syntax::{BinaryOp, Expr, Optimum, Quantity, Query, Threshold, Type};
+
+/// A value this close to a threshold equals it, so that 0.1 + 0.2 is not above 0.3.
+const ROUNDING: f64 = 1e-12;
+
+impl Checker<'_> {
+    /// The value of a query in the wanted states.
+    pub(super) fn query(&self, query: &Query, wanted: Wanted) -> Result<Values> {
+        let optimum = self.optimum(query)?;
+        let bound = match &query.threshold {
+            Some(threshold) => Some((threshold.comparison, self.bound(query, threshold)?)),
+            None => None,
+        };
+        let ask = Ask {
+            optimum,
+            wanted: wanted.states(),
+        };
+        let numbers = match (&query.quantity, bound) {
+            (Quantity::Exists(path), _) => {
+                return self.some_path(path, false, wanted).map(Values::Bools);
+            }
+            (Quantity::ForAll(path), _) => {
+                let violated = self.some_path(path, true, wanted)?;
+                return Ok(Values::Bools(complement(&violated)));
+            }
+            (Quantity::Reward(name, asked), _) => self.reward(name, asked, ask)?,
+            // A probability is 1 if that of the negation is 0. Any value between 0 and 1 stands
+            // for all the others, so the graph decides these thresholds exactly.
+            (_, Some((comparison, bound @ (0.0 | 1.0)))) => {
+                let possible = self.possible(&query.quantity, bound == 1.0, ask)?;
+                let possible = wanted.pool(possible);
+                let value = |state: usize| if possible[state] > 0.0 { 0.5 } else { bound };
+                let holds = |state| compare(value(state), comparison, bound);
+                return Ok(Values::Bools(set_where(possible.len(), holds)));
+            }
+            (Quantity::Probability(path), _) => {
+                let reduced = self.reduce(path, false, &self.solver, ask)?;
+                at_most_one(reduced.solve(|solver, ask| reduced.plan.values(solver, ask))?)
+            }
+            (Quantity::LongRun(states), _) => {
+                let earnings = Earnings {
+                    of_state: &indicator(&self.holding(states, Wanted::Everywhere)?),
+                    of_row: &[],
+                };
+                at_most_one(self.solver.long_run(earnings, ask)?)
+            }
+        };
+        let numbers = wanted.pool(numbers);
+        Ok(match bound {
+            None => Values::Numbers(numbers, Type::Double),
+            Some((comparison, bound)) => Values::Bools(set_where(numbers.len(), |state| {
+                compare(numbers[state], comparison, bound)
+            })),
+        })
+    }
+
+    /// On an MDP, a threshold must hold under all schedulers unless `min` or `max` is written.
+    fn optimum(&self, query: &Query) -> Result<Optimum> {
+        let operator = match query.quantity {
+            _ if self.model.kind != ModelKind::Mdp => return Ok(Optimum::Max),
+            Quantity::Exists(_) | Quantity::ForAll(_) => return Ok(Optimum::Max),
+            Quantity::Probability(_) => "P",
+            Quantity::LongRun(_) => "S",
+            Quantity::Reward(..) => "R",
+        };
+        match (query.optimum, &query.threshold) {
+            (Some(optimum), _) => Ok(optimum),
+            (None, Some(threshold)) => Ok(match threshold.comparison {
+                BinaryOp::Less | BinaryOp::LessOrEqual => Optimum::Max,
+                _ => Optimum::Min,
+            }),
+            (None, None) => Err(Error::new(format!(
+                "{operator}=? has no single value on an MDP, as it depends on the choices"
+            ))
+            .help(format!("ask for {operator}min=? or {operator}max=?"))),
+        }
+    }
+
+    fn bound(&self, query: &Query, threshold: &Threshold) -> Result<f64> {
+        let bound = self.constant_number(&threshold.value)?;
+        let (allowed, rule) = match query.quantity {
+            Quantity::Reward(..) => (0.0..=f64::INFINITY, "a reward bound must not be negative"),
+            _ => (0.0..=1.0, "a probability bound must be from 0 to 1"),
+        };
+        if !allowed.contains(&bound) {
+            let message = format!("{rule}, but this is {bound}");
+            return Err(Error::at(&threshold.value.span, message));
+        }
+        Ok(bound)
+    }
+
+    /// 1 where the value of `P` or `S` is above 0, or if `negated` below 1, and 0 elsewhere.
+    fn possible(&self, quantity: &Quantity, negated: bool, mut ask: Ask) -> Result<Vec<f64>> {
+        if negated && self.model.kind == ModelKind::Mdp {
+            ask.optimum = opposite(ask.optimum);
+        }
+        match quantity {
+            Quantity::Probability(path) => self.possible_path(path, negated, &self.solver, ask),
+            Quantity::LongRun(states) => {
+                let mut states = self.holding(states, Wanted::Everywhere)?;
+                if negated {
+                    states.toggle_range(..);
+                }
+                Ok(indicator(&self.recurring(&states, ask.optimum)))
+            }
+            _ => unreachable!("only P and S are probabilities"),
+        }
+    }
+
+    fn possible_path(
+        &self,
+        path: &Expr,
+        negated: bool,
+        solver: &Solver,
+        ask: Ask,
+    ) -> Result<Vec<f64>> {
+        let reduced = self.reduce(path, negated, solver, ask)?;
+        reduced.solve(|solver, ask| {
+            let positive = reduced.plan.positive(solver.graph(), ask.optimum);
+            Ok(indicator(&positive))
+        })
+    }
+
+    /// Where the long-run share of `states` is above 0.
+    fn recurring(&self, states: &StateSet, optimum: Optimum) -> StateSet {
+        let graph = self.solver.graph();
+        let all = all_states(graph.matrix());
+        match optimum {
+            Optimum::Max => {
+                let visited = graph.end_components(&all, None).states();
+                graph.can_reach(&all, &(&visited & states))
+            }
+            Optimum::Min => {
+                let avoiding = graph.end_components(&complement(states), None).states();
+                complement(&graph.almost_sure(&all, &avoiding, Optimum::Max))
+            }
+        }
+    }
+
+    /// Where some path satisfies the formula, or its negation: where a scheduler that also
+    /// chooses the outcome of each transition can satisfy it.
+    fn some_path(&self, path: &Expr, negated: bool, wanted: Wanted) -> Result<StateSet> {
+        let matrix = &self.model.transitions;
+        let edges = Matrix::from_rows(matrix.states().map(|state| {
+            let targets = matrix.successors(state).iter();
+            targets.map(|target| [(target.index(), 1.0)])
+        }));
+        let ask = Ask {
+            optimum: Optimum::Max,
+            wanted: wanted.states(),
+        };
+        let solver = Solver::new(&edges, ModelKind::Mdp);
+        let possible = wanted.pool(self.possible_path(path, negated, &solver, ask)?);
+        Ok(set_where(possible.len(), |state| possible[state] > 0.0))
+    }
+}
+
+fn at_most_one(mut probabilities: Vec<f64>) -> Vec<f64> {
+    for probability in &mut probabilities {
+        *probability = probability.min(1.0);
+    }
+    probabilities
+}
+
+fn compare(value: f64, comparison: BinaryOp, bound: f64) -> bool {
+    let equal = value == bound || (value - bound).abs() < ROUNDING * bound;
+    match comparison {
+        BinaryOp::Less => value < bound && !equal,
+        BinaryOp::LessOrEqual => value < bound || equal,
+        BinaryOp::Greater => value > bound && !equal,
+        _ => value > bound || equal,
+    }
+}
