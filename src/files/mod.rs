@@ -34,6 +34,11 @@ pub fn format_extension(path: &Path) -> Option<String> {
     }
 }
 
+/// Whether the name ends in a suffix for compression.
+pub(crate) fn is_compressed(path: &Path) -> bool {
+    Compression::of_path(path).is_some()
+}
+
 fn extension(path: &Path) -> Option<String> {
     Some(path.extension()?.to_str()?.to_ascii_lowercase())
 }

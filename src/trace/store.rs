@@ -3,7 +3,8 @@
 use crate::ids::{Alphabet, InputId, ModelKind, OutputId};
 
 /// What the end of a trace means.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Ending {
     /// Recording stopped; the system went on.
     Cut,
@@ -106,15 +107,24 @@ impl Traces {
     /// The trace at this position.
     #[inline]
     pub fn get(&self, index: usize) -> Trace<'_> {
-        let (start, end) = (self.starts[index], self.starts[index + 1]);
-        // Each trace has one step fewer than it has outputs.
-        let steps = start - index..end - index - 1;
+        let steps = self.steps(index);
         Trace {
-            outputs: &self.outputs[start..end],
+            outputs: &self.outputs[self.starts[index]..self.starts[index + 1]],
             inputs: self.inputs.get(steps.clone()).unwrap_or_default(),
             delays: self.delays.get(steps).unwrap_or_default(),
             ending: self.endings[index],
         }
+    }
+
+    /// Where the inputs or delays of a trace are. It has one step fewer than it has outputs.
+    #[inline]
+    fn steps(&self, index: usize) -> std::ops::Range<usize> {
+        self.starts[index] - index..self.starts[index + 1] - index - 1
+    }
+
+    pub(super) fn delays_mut(&mut self, index: usize) -> &mut [f64] {
+        let steps = self.steps(index);
+        self.delays.get_mut(steps).unwrap_or_default()
     }
 
     /// All traces, in order.

@@ -1,0 +1,328 @@
+//! Which format a file has, from its start, its extension and the options.
+
+use itertools::Itertools;
+
+use super::events::{self, Header};
+use super::fields::{self, Row};
+use super::input::Input;
+use super::lines::{Shape, Steps};
+use super::{Format, ReadOptions, Separator, prism_path};
+use crate::diagnostic::{Error, Result};
+use crate::ids::ModelKind;
+
+/// A format, with what its reader needs. `preamble` counts the lines above the data.
+pub(super) enum Layout {
+    Lines {
+        preamble: u64,
+        shape: Shape,
+    },
+    Counted {
+        preamble: u64,
+        typed: bool,
+    },
+    PrismPath {
+        preamble: u64,
+        header: prism_path::Header,
+    },
+    Table {
+        preamble: u64,
+        header: Header,
+    },
+    JsonLines {
+        preamble: u64,
+    },
+    Xes,
+}
+
+impl Layout {
+    pub fn preamble(&self) -> u64 {
+        match *self {
+            Self::Lines { preamble, .. }
+            | Self::Counted { preamble, .. }
+            | Self::PrismPath { preamble, .. }
+            | Self::Table { preamble, .. }
+            | Self::JsonLines { preamble } => preamble,
+            Self::Xes => 0,
+        }
+    }
+}
+
+pub(super) fn layout(input: &Input<'_>, options: &ReadOptions) -> Result<Layout> {
+    let head = &input.head[..];
+    if options.trace_format.is_none() {
+        refuse_other_files(input)?;
+    }
+    let (preamble, body) = below_comments(head);
+    if body.is_empty() {
+        return Err(Error::new("it holds no traces"));
+    }
+    let given = options.separator.or(separator_for_excel(head));
+    let by_extension = Format::of_extension(&input.extension);
+    let lines = |format| {
+        let shape = shape(body, format, given, options.kind)?;
+        Ok(Layout::Lines { preamble, shape })
+    };
+    let table = |header: Header| Layout::Table {
+        preamble: header.row.line - 1,
+        header,
+    };
+    let path = || {
+        let header = prism_path::Header::find(head)?;
+        Some(Layout::PrismPath {
+            preamble: header.line - 1,
+            header,
+        })
+    };
+    let format = options.trace_format.or(markup(body, by_extension));
+    match format {
+        Some(Format::Xes) => Ok(Layout::Xes),
+        Some(Format::Jsonl) => Ok(Layout::JsonLines { preamble }),
+        Some(Format::Lines | Format::Pairs | Format::Mealy) => lines(format),
+        Some(Format::Abbadingo) => Ok(Layout::Counted {
+            preamble,
+            typed: true,
+        }),
+        Some(Format::Pautomac) => Ok(Layout::Counted {
+            preamble,
+            typed: false,
+        }),
+        Some(Format::PrismPath) => {
+            path().ok_or_else(|| Error::new("it has no header such as `action step x y`"))
+        }
+        Some(Format::Csv) => events::demand_header(head, given, options).map(table),
+        Some(Format::Tsv) => {
+            events::demand_header(head, given.or(Some(Separator::Tab)), options).map(table)
+        }
+        None if options.names_columns() => events::demand_header(head, given, options).map(table),
+        None => {
+            if let Some(typed) = counted(body) {
+                return Ok(Layout::Counted { preamble, typed });
+            }
+            if let Some(layout) = path() {
+                return Ok(layout);
+            }
+            let is_spreadsheet = matches!(by_extension, Some(Format::Csv | Format::Tsv));
+            match events::find_header(head, given, is_spreadsheet, options)? {
+                Some(header) => Ok(table(header)),
+                None => lines(None),
+            }
+        }
+    }
+}
+
+/// Any text would pass for lines of symbols, so what is plainly something else stops here.
+fn refuse_other_files(input: &Input<'_>) -> Result<()> {
+    let head = &input.head;
+    let refusal = if ["pm", "nm", "sm", "prism", "dot", "drn", "tra"].contains(&&*input.extension) {
+        Error::new("by its extension, this is a model and not a file of traces")
+            .help("name the --trace-format if it does hold traces")
+    } else if memchr::memchr_iter(0, head).count() * 8 > head.len() {
+        Error::new("it is full of NUL bytes, like UTF-16 without a byte-order mark")
+            .help("save it as UTF-8")
+    } else if head.trim_ascii_start().starts_with(b"```") {
+        Error::new("it starts with a Markdown code fence").help("remove the lines with ```")
+    } else {
+        return Ok(());
+    };
+    Err(refusal)
+}
+
+/// The text below the comments at the top, and the number of lines down to the last of them.
+fn below_comments(head: &[u8]) -> (u64, &[u8]) {
+    let (mut comments, mut rest) = (0, head);
+    for (number, line) in (1..).zip(head.split_inclusive(|&byte| byte == b'\n')) {
+        let text = line.trim_ascii();
+        if text.starts_with(b"# ")
+            || text.starts_with(b"// ")
+            || separator_for_excel(line).is_some()
+        {
+            comments = number;
+        } else if !text.is_empty() {
+            break;
+        }
+        rest = &rest[line.len()..];
+    }
+    (comments, rest)
+}
+
+/// The separator that a first line such as `sep=;` announces.
+fn separator_for_excel(head: &[u8]) -> Option<Separator> {
+    let [mark, b'\r' | b'\n', ..] = *head.strip_prefix(b"sep=")? else {
+        return None;
+    };
+    <Separator as clap::ValueEnum>::value_variants()
+        .iter()
+        .copied()
+        .find(|&separator| separator as u8 == mark)
+}
+
+fn markup(body: &[u8], by_extension: Option<Format>) -> Option<Format> {
+    let start: Vec<u8> = body
+        .iter()
+        .copied()
+        .filter(|byte| !byte.is_ascii_whitespace())
+        .take(200)
+        .collect();
+    let starts = |marks: &[&str]| marks.iter().any(|mark| start.starts_with(mark.as_bytes()));
+    if starts(&["<?xml", "<!--", "<logxes", "<logxmlns", "<log><"]) {
+        Some(Format::Xes)
+    } else if starts(&["{\"", "[{\""]) && memchr::memmem::find(&start, b"\":").is_some() {
+        Some(Format::Jsonl)
+    } else {
+        by_extension.filter(|format| matches!(format, Format::Xes | Format::Jsonl))
+    }
+}
+
+/// If the lines state their lengths below a header of two numbers: whether a type comes first.
+fn counted(body: &[u8]) -> Option<bool> {
+    let rows = fields::rows(body, Separator::Space);
+    let (header, traces) = rows.split_first()?;
+    let numbers = header
+        .fields
+        .iter()
+        .map(|field| field.parse::<usize>().ok());
+    let (count, _) = numbers
+        .collect::<Option<Vec<_>>>()?
+        .into_iter()
+        .collect_tuple()?;
+    let fitting = |position: usize| {
+        let fits = |row: &&Row| {
+            let stated = row
+                .fields
+                .get(position)
+                .and_then(|field| field.parse().ok());
+            stated.is_some() && stated == row.fields.len().checked_sub(position + 1)
+        };
+        traces.iter().filter(fits).count()
+    };
+    let (typed, untyped) = (fitting(1), fitting(0));
+    // Lines of numbered symbols can fit by chance, but hardly at several lengths.
+    let is_varied = traces.iter().map(|row| row.fields.len()).unique().count() >= 3;
+    let is_whole = count == traces.len() || (count > traces.len() && body.len() > 1_000);
+    let mostly_fit = typed.max(untyped) * 3 >= traces.len() * 2 && !traces.is_empty();
+    // The head cuts a very long first trace short.
+    let is_cut_short = matches!(traces, [row] if row.fields.len() > 2_000);
+    if is_cut_short {
+        let is_length = |field: &String| field.parse().is_ok_and(|length: usize| length > 2_000);
+        return traces[0].fields[..2]
+            .iter()
+            .position(is_length)
+            .map(|position| position == 1);
+    }
+    (mostly_fit && (is_varied || is_whole)).then_some(typed >= untyped)
+}
+
+fn shape(
+    body: &[u8],
+    format: Option<Format>,
+    given: Option<Separator>,
+    kind: Option<ModelKind>,
+) -> Result<Shape> {
+    let (separator, is_settled) = match given {
+        Some(_) => (given, true),
+        None => {
+            let found = separator(body)?;
+            (found, found.is_some_and(|found| found != Separator::Space))
+        }
+    };
+    let rows = || fields::rows(body, separator.unwrap_or(Separator::Comma));
+    let steps = match (format, kind) {
+        (Some(Format::Pairs), None | Some(ModelKind::Mdp)) => Steps::Pairs,
+        (Some(Format::Mealy), None | Some(ModelKind::Mdp)) => Steps::Mealy,
+        (Some(format @ (Format::Pairs | Format::Mealy)), Some(kind)) => {
+            return Err(Error::new(format!(
+                "the format {format} holds an mdp, not a {kind}"
+            )));
+        }
+        (None, Some(ModelKind::Mdp)) if are_pairs(&rows()) => Steps::Pairs,
+        (_, None) if are_timed(&rows(), separator) => Steps::Delays,
+        (_, kind) => Steps::of_kind(kind),
+    };
+    Ok(Shape {
+        steps,
+        separator,
+        is_settled,
+    })
+}
+
+/// Whether the lines of an MDP are `out,in/out`, and not `out,in,out` with slashes in the symbols.
+fn are_pairs(rows: &[Row]) -> bool {
+    let later = || rows.iter().flat_map(|row| &row.fields[1..]);
+    let with_slash = later().filter(|field| field.contains('/')).count();
+    let could_alternate = |row: &Row| row.fields.len() % 2 == 1 && row.fields[0].contains('/');
+    let outputs_have_slashes = || {
+        let mut outputs = rows
+            .iter()
+            .flat_map(|row| row.fields.iter().skip(2).step_by(2));
+        outputs.all(|field| field.contains('/'))
+    };
+    let is_mostly_so = with_slash * 10 > later().count() * 9;
+    let has_even_line = rows.iter().any(|row| row.fields.len() % 2 == 0);
+    is_mostly_so && (has_even_line || outputs_have_slashes()) && !rows.iter().all(could_alternate)
+}
+
+/// Whether every second field is a measured time, which no chain would have as its symbols.
+fn are_timed(rows: &[Row], separator: Option<Separator>) -> bool {
+    const FEWEST_DELAYS: usize = 20;
+    let separator = separator.unwrap_or(Separator::Comma);
+    let is_fraction = |field: &&String| {
+        fields::number(field.as_bytes(), separator).is_some_and(|number| number.fract() > 0.0)
+    };
+    let from = |first| {
+        rows.iter()
+            .flat_map(move |row| row.fields.iter().skip(first).step_by(2))
+    };
+    let (delays, measured) = (
+        from(1).count(),
+        from(1).filter(is_fraction).unique().count(),
+    );
+    measured >= FEWEST_DELAYS && measured * 2 > delays && !from(0).any(|field| is_fraction(&field))
+}
+
+/// What separates the symbols of these lines, if any line has two.
+pub(super) fn separator(text: &[u8]) -> Result<Option<Separator>> {
+    // Of two that are equally common, the later wins.
+    const CANDIDATES: [Separator; 4] = [
+        Separator::Space,
+        Separator::Semicolon,
+        Separator::Comma,
+        Separator::Tab,
+    ];
+    let (mut lines, mut marks) = ([0; 4], [0; 4]);
+    for line in text.split(|&byte| byte == b'\n') {
+        let (mut on_line, mut in_quotes, mut previous) = ([0; 4], false, b' ');
+        for &byte in line.trim_ascii() {
+            let follows_mark = b" \t,;".contains(&previous);
+            if byte == b'"' && (in_quotes || follows_mark || previous == b'"') {
+                in_quotes = !in_quotes;
+            } else if !in_quotes && !(follows_mark && byte.is_ascii_whitespace()) {
+                let candidate = CANDIDATES.iter().position(|&mark| mark as u8 == byte);
+                candidate
+                    .into_iter()
+                    .for_each(|candidate| on_line[candidate] += 1);
+            }
+            previous = byte;
+        }
+        for (candidate, count) in on_line.into_iter().enumerate() {
+            lines[candidate] += usize::from(count > 0);
+            marks[candidate] += count;
+        }
+    }
+    // Symbols often hold spaces, sometimes commas, and hardly ever tabs.
+    marks[3] = usize::MAX;
+    let best = (1..4)
+        .filter(|&at| lines[at] > 0)
+        .max_by_key(|&at| (lines[at], marks[at]));
+    match best {
+        // Tabs among spaces are more white space.
+        Some(3) if lines[3] * 2 < lines[0] && marks[0] > lines[0] * 3 => Ok(Some(Separator::Space)),
+        Some(best) if lines[best] * 10 < lines[0] => Err(unclear_separator(CANDIDATES[best])),
+        Some(best) => Ok(Some(CANDIDATES[best])),
+        None => Ok((lines[0] > 0).then_some(Separator::Space)),
+    }
+}
+
+pub(super) fn unclear_separator(rare: Separator) -> Error {
+    Error::new(format!("most lines have spaces and a few have a {rare}, so it is unclear what separates the symbols"))
+        .help(format!("say --separator space or --separator {rare}"))
+}

@@ -1,0 +1,426 @@
+//! Dates and times as logs spell them.
+//!
+//! One pass over the text takes the place of trying dozens of patterns on each of millions of
+//! rows. The calendar is `jiff`'s.
+
+use jiff::civil::Date;
+
+use crate::trace::DateOrder;
+
+/// A date with a time, as written.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Moment {
+    pub day: Day,
+    /// Seconds from the start of that day in UTC.
+    pub seconds: i64,
+    pub fraction: f64,
+    /// Whether it names a zone. If not, it is taken as UTC.
+    pub is_zoned: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Day {
+    /// The seconds from 1970 to its start.
+    Known(i64),
+    /// Three numbers that need a [`DateOrder`], and whether dots stand between them.
+    Numbers([u16; 3], bool),
+}
+
+/// The seconds from 1970 to the day that the numbers give in this order, if there is such a day.
+pub(super) fn day_start([a, b, c]: [u16; 3], order: DateOrder) -> Option<i64> {
+    let (year, month, day) = match order {
+        DateOrder::Dmy => (c, b, a),
+        DateOrder::Mdy => (c, a, b),
+        DateOrder::Ymd => (a, b, c),
+    };
+    // The rule of POSIX for years of two digits.
+    let year = match year {
+        0..69 => year + 2000,
+        69..100 => year + 1900,
+        _ => year,
+    };
+    let date = Date::new(
+        year.try_into().ok()?,
+        month.try_into().ok()?,
+        day.try_into().ok()?,
+    )
+    .ok()?;
+    Some(date.duration_since(Date::constant(1970, 1, 1)).as_secs())
+}
+
+const MONTHS: [&str; 12] = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+];
+const WEEKDAYS: [&str; 7] = [
+    "monday",
+    "tuesday",
+    "wednesday",
+    "thursday",
+    "friday",
+    "saturday",
+    "sunday",
+];
+const FILLERS: [&str; 5] = ["st", "nd", "rd", "th", "of"];
+const ZONES: [(&str, i64); 17] = [
+    ("z", 0),
+    ("utc", 0),
+    ("gmt", 0),
+    ("wet", 0),
+    ("bst", 1),
+    ("cet", 1),
+    ("cest", 2),
+    ("eet", 2),
+    ("eest", 3),
+    ("est", -5),
+    ("edt", -4),
+    ("cst", -6),
+    ("cdt", -5),
+    ("mst", -7),
+    ("mdt", -6),
+    ("pst", -8),
+    ("pdt", -7),
+];
+
+/// A date, with or without a time.
+pub(super) fn parse(text: &[u8]) -> Option<Moment> {
+    let mut text = Text(text);
+    let mut date = Parts::default();
+    text.skip(b" [");
+    let mut is_compact = false;
+    while date.count + usize::from(date.month.is_some()) < 3 {
+        if text.0.first()?.is_ascii_digit() {
+            let before = text;
+            let (value, width) = text.digits(8)?;
+            match width {
+                // As in `Mon Jan 4 10:44:17 UTC 2027`.
+                1 | 2
+                    if text.0.first() == Some(&b':') && date.month.is_some() && date.count == 1 =>
+                {
+                    text = before;
+                    break;
+                }
+                8 if date.count == 0
+                    && date.month.is_none()
+                    && (1900..2100).contains(&(value / 10_000)) =>
+                {
+                    date.push(value / 10_000, true);
+                    date.push(value / 100 % 100, false);
+                    date.push(value % 100, false);
+                    is_compact = true;
+                }
+                1 | 2 | 4 => date.push(value, width == 4),
+                _ => return None,
+            }
+        } else if text.0[0].is_ascii_alphabetic() {
+            let word = text.word();
+            let is_short_for = |name: &&str| {
+                word.len() >= 3
+                    && name
+                        .as_bytes()
+                        .get(..word.len())
+                        .is_some_and(|start| start.eq_ignore_ascii_case(word))
+            };
+            match MONTHS.iter().position(is_short_for) {
+                Some(month) if date.month.is_none() => date.month = Some(month as u16 + 1),
+                None if WEEKDAYS.iter().any(is_short_for)
+                    || FILLERS
+                        .iter()
+                        .any(|filler| filler.as_bytes().eq_ignore_ascii_case(word)) => {}
+                _ => return None,
+            }
+        } else {
+            date.has_dots |= text.0[0] == b'.';
+            (text.take(b"-/., ") || text.take_word("年") || text.take_word("月")).then_some(())?;
+        }
+    }
+    if !is_compact
+        && text.0.first().is_some_and(u8::is_ascii_digit)
+        && date.count + usize::from(date.month.is_some()) == 3
+    {
+        return None;
+    }
+    text.take_word("日");
+    text.skip(b" Tt,:_-.@");
+    text.take_word("at ");
+    let mut moment = match text.0.first() {
+        Some(b'0'..=b'9') => text.time()?,
+        _ => MIDNIGHT,
+    };
+    text.zone(&mut moment)?;
+    if date.count + usize::from(date.month.is_some()) < 3 {
+        date.push(text.digits(4).filter(|&(_, width)| width == 4)?.0, true);
+    }
+    text.skip(b" ]");
+    moment.day = date.day()?;
+    text.0.is_empty().then_some(moment)
+}
+
+/// A time with no date, such as `9:30:15.5 PM`.
+pub(super) fn time_of_day(text: &[u8]) -> Option<Moment> {
+    text.iter().take(3).find(|&&byte| byte == b':')?;
+    let mut text = Text(text);
+    let mut moment = text.time()?;
+    text.zone(&mut moment)?;
+    text.0.is_empty().then_some(moment)
+}
+
+const MIDNIGHT: Moment = Moment {
+    day: Day::Known(0),
+    seconds: 0,
+    fraction: 0.0,
+    is_zoned: false,
+};
+
+/// The numbers of a date in the order written, and its month if that has a name.
+#[derive(Default)]
+struct Parts {
+    numbers: [u16; 3],
+    count: usize,
+    /// The position of a number with four digits.
+    year: Option<usize>,
+    month: Option<u16>,
+    has_dots: bool,
+}
+
+impl Parts {
+    fn push(&mut self, value: i64, is_year: bool) {
+        self.year = self.year.or(is_year.then_some(self.count));
+        self.numbers[self.count] = value as u16;
+        self.count += 1;
+    }
+
+    fn day(&self) -> Option<Day> {
+        let [a, b, _] = self.numbers;
+        let known = |numbers| day_start(numbers, DateOrder::Ymd).map(Day::Known);
+        match (self.month, self.year) {
+            (Some(month), Some(0)) => known([a, month, b]),
+            (Some(month), _) => known([b, month, a]),
+            (None, Some(0)) => known(self.numbers),
+            (None, Some(1)) => None,
+            (None, _) => [DateOrder::Dmy, DateOrder::Mdy, DateOrder::Ymd]
+                .iter()
+                .any(|&order| day_start(self.numbers, order).is_some())
+                .then_some(Day::Numbers(self.numbers, self.has_dots)),
+        }
+    }
+}
+
+/// What is left to read.
+#[derive(Clone, Copy)]
+struct Text<'a>(&'a [u8]);
+
+impl<'a> Text<'a> {
+    #[inline]
+    fn take(&mut self, any_of: &[u8]) -> bool {
+        let found = self
+            .0
+            .first()
+            .is_some_and(|next| any_of.iter().any(|byte| byte == next));
+        self.0 = &self.0[usize::from(found)..];
+        found
+    }
+
+    #[inline]
+    fn skip(&mut self, any_of: &[u8]) {
+        while self.take(any_of) {}
+    }
+
+    #[inline]
+    fn take_word(&mut self, word: &str) -> bool {
+        let found = self
+            .0
+            .get(..word.len())
+            .is_some_and(|start| start.eq_ignore_ascii_case(word.as_bytes()));
+        self.0 = &self.0[if found { word.len() } else { 0 }..];
+        found
+    }
+
+    fn word(&mut self) -> &'a [u8] {
+        let size = self
+            .0
+            .iter()
+            .take_while(|byte| byte.is_ascii_alphabetic())
+            .count();
+        self.0.split_off(..size).unwrap_or_default()
+    }
+
+    /// A number of at most so many digits, and how many it has.
+    #[inline]
+    fn digits(&mut self, most: usize) -> Option<(i64, usize)> {
+        let (mut value, mut width) = (0, 0);
+        while let Some(digit @ b'0'..=b'9') = self.0.get(width).filter(|_| width < most) {
+            value = value * 10 + i64::from(digit - b'0');
+            width += 1;
+        }
+        self.0 = &self.0[width..];
+        (width > 0).then_some((value, width))
+    }
+
+    /// The next part of a time or zone, with or without a mark before it.
+    #[inline]
+    fn sixtieths(&mut self, marks: &[u8]) -> Option<i64> {
+        let mut ahead = *self;
+        ahead.take(marks);
+        let (value, _) = ahead.digits(2)?;
+        *self = ahead;
+        Some(value)
+    }
+
+    #[inline]
+    fn time(&mut self) -> Option<Moment> {
+        let (mut hour, _) = self.digits(2)?;
+        // A dash separates the parts only if it has from the start. Later it begins a zone.
+        let marks: &[u8] = if self.0.first() == Some(&b'-') {
+            b"-"
+        } else {
+            b":."
+        };
+        let minute = self.sixtieths(marks).unwrap_or(0);
+        let second = self.sixtieths(marks).unwrap_or(0);
+        let mut fraction = 0.0;
+        if self.take(b".,:") {
+            let (value, width) = self.digits(18)?;
+            fraction = value as f64 / 10_i64.pow(width as u32) as f64;
+        }
+        // Newer locales put a narrow no-break space before AM and PM.
+        while self.take(b" ") || self.take_word("\u{202F}") {}
+        if matches!(self.0.first(), Some(b'a' | b'A' | b'p' | b'P')) {
+            let is_late = self.take_word("pm") || self.take_word("p.m.");
+            if is_late || self.take_word("am") || self.take_word("a.m.") {
+                hour = Some(hour).filter(|&hour| hour <= 12)? % 12 + if is_late { 12 } else { 0 };
+            }
+        }
+        let seconds = hour * 3_600 + minute * 60 + second;
+        (minute < 60 && second <= 60 && seconds <= 86_400).then_some(Moment {
+            seconds,
+            fraction,
+            ..MIDNIGHT
+        })
+    }
+
+    /// Takes a zone by name, by offset or by both, if there is one.
+    #[inline]
+    fn zone(&mut self, moment: &mut Moment) -> Option<()> {
+        self.skip(b" ");
+        let mut offset = None;
+        if self.0.first().is_some_and(u8::is_ascii_alphabetic) {
+            let word = self.word();
+            offset = Some(
+                ZONES
+                    .iter()
+                    .find(|(name, _)| name.as_bytes().eq_ignore_ascii_case(word))?
+                    .1
+                    * 3_600,
+            );
+        }
+        if let Some(&sign @ (b'+' | b'-')) = self.0.first() {
+            self.0 = &self.0[1..];
+            let (hours, minutes) = (self.digits(2)?.0, self.sixtieths(b":").unwrap_or(0));
+            (hours < 24 && minutes < 60).then_some(())?;
+            offset = Some((hours * 3_600 + minutes * 60) * if sign == b'+' { 1 } else { -1 });
+            // The offset settles it, whatever name follows: `[Europe/Paris]`, `(CET)` or `CET`.
+            self.skip(b" ");
+            if !self.0.first().is_some_and(u8::is_ascii_digit) {
+                self.0 = &[];
+            }
+        }
+        self.skip(b" ");
+        moment.seconds -= offset.unwrap_or(0);
+        moment.is_zoned = offset.is_some();
+        Some(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn instant(text: &str, order: DateOrder) -> Option<f64> {
+        let moment = parse(text.as_bytes())?;
+        let day = match moment.day {
+            Day::Known(start) => start,
+            Day::Numbers(numbers, _) => day_start(numbers, order)?,
+        };
+        Some((day + moment.seconds) as f64 + moment.fraction)
+    }
+
+    #[test]
+    fn one_instant_in_many_spellings() {
+        let expected = "2020-03-04T15:06:07Z"
+            .parse::<jiff::Timestamp>()
+            .unwrap()
+            .as_second() as f64;
+        for text in [
+            "2020-03-04T15:06:07Z",
+            "2020-03-04 15:06:07",
+            "2020/03/04 15:06:07.000",
+            "2020.3.4 15.06.07",
+            "2020-03-04T20:36:07+05:30",
+            "2020-03-04 10:06:07 -0500",
+            "2020-03-04 16:06:07+01",
+            "2020-03-04T16:06:07+01:00[Europe/Paris]",
+            "2020-03-04 16:06:07 CET",
+            "2020-03-04 15:06:07 +0000 UTC",
+            "20200304T150607Z",
+            "20200304150607",
+            "2020-03-04_15-06-07",
+            "04/03/2020 15:06:07",
+            "4.3.20 15:06:07",
+            "4 Mar 2020 15:06:07",
+            "04-MAR-20 03.06.07.000000 PM",
+            "March 4th, 2020 at 3:06:07 pm",
+            "Wed, 04 Mar 2020 15:06:07 GMT",
+            "Wed Mar  4 15:06:07 UTC 2020",
+            "Wed Mar 4 15:06:07 +0000 2020",
+            "[04/Mar/2020:08:06:07 -0700]",
+            "Wed Mar 04 2020 16:06:07 GMT+0100 (Central European Time)",
+            "2020年3月4日 15:06:07",
+            "2020-Mar-04 3:06:07\u{202F}PM",
+        ] {
+            assert_eq!(instant(text, DateOrder::Dmy), Some(expected), "{text}");
+        }
+        assert_eq!(
+            instant("3/4/2020 3:06:07 PM", DateOrder::Mdy),
+            Some(expected)
+        );
+        assert_eq!(
+            instant("20/03/04 15:06:07,25", DateOrder::Ymd),
+            Some(expected + 0.25)
+        );
+        assert_eq!(instant("1970-01-02", DateOrder::Dmy), Some(86_400.0));
+        assert_eq!(instant("1/1/1970 12:30 AM", DateOrder::Dmy), Some(1_800.0));
+    }
+
+    #[test]
+    fn what_is_no_date_is_refused() {
+        for text in [
+            "",
+            "2020",
+            "12.5",
+            "2020-02-30",
+            "2020-13-01",
+            "31/31/2020",
+            "2020-03-04 25:00",
+            "2020-03-04 10:61",
+            "2020-03-04 13:00 PM",
+            "2020-03-04 10:00 XYZ",
+            "Mar 4 10:00:00",
+            "yesterday",
+            "10:15:00",
+            "1583334367",
+        ] {
+            assert_eq!(parse(text.as_bytes()), None, "{text}");
+        }
+    }
+}

@@ -1,0 +1,253 @@
+//! Whether a file is a table of events or lines of symbols, and where the table's header is.
+
+use itertools::Itertools;
+
+use super::columns::{self, Columns, ROLES, Role};
+use super::date;
+use crate::diagnostic::{Error, Result};
+use crate::trace::fields::{self, Row};
+use crate::trace::{ReadOptions, Separator};
+
+/// How far down a header may be, below titles and comments.
+const MOST_ROWS_ABOVE: usize = 30;
+
+/// The top of a table.
+pub(in crate::trace) struct Header {
+    /// The names of the columns. In a table without any they are numbers, and take no line.
+    pub row: Row,
+    pub(super) separator: Separator,
+    pub(super) columns: Columns,
+}
+
+/// The start of a file under one separator.
+struct Grid {
+    separator: Separator,
+    rows: Vec<Row>,
+}
+
+fn grids(head: &[u8], given: Option<Separator>) -> Vec<Grid> {
+    let all = <Separator as clap::ValueEnum>::value_variants()
+        .iter()
+        .copied();
+    all.filter(|&separator| match given {
+        Some(given) => separator == given,
+        None => separator == Separator::Comma || head.contains(&(separator as u8)),
+    })
+    .map(|separator| Grid {
+        separator,
+        rows: fields::rows(head, separator),
+    })
+    .collect()
+}
+
+impl Grid {
+    /// How many roles the row has a name for. A name that the user gave counts more.
+    fn roles_named(&self, at: usize, options: &ReadOptions) -> usize {
+        let names = &self.rows[at].fields;
+        let weight = |role: Role| match role
+            .option(options)
+            .and_then(|wanted| columns::named(names, wanted))
+        {
+            Some(_) => ROLES.len(),
+            None => usize::from(
+                role != Role::Date && names.iter().any(|name| role.rank(name).is_some()),
+            ),
+        };
+        ROLES.into_iter().map(weight).sum()
+    }
+
+    /// The rows that could be a header.
+    fn candidates(&self) -> impl Iterator<Item = usize> {
+        const MOST_COLUMNS: usize = 2_000;
+        (0..self.rows.len().min(MOST_ROWS_ABOVE))
+            .filter(|&at| self.rows[at].fields.len() <= MOST_COLUMNS)
+    }
+
+    /// Whether the row has names that no trace would have as symbols.
+    fn is_unmistakable(&self, at: usize) -> bool {
+        let has = |role: Role, worst| {
+            self.rows[at]
+                .fields
+                .iter()
+                .any(|name| role.rank(name).is_some_and(|rank| rank <= worst))
+        };
+        (has(Role::Case, 3) && has(Role::Activity, 3)) || has(Role::Case, 1)
+    }
+
+    /// Whether the rows below are as wide as this one, and its words come nowhere else.
+    fn stands_apart(&self, at: usize) -> bool {
+        let names = &self.rows[at].fields;
+        let words = || names.iter().filter(|name| !name.is_empty());
+        let below = &self.rows[at + 1..];
+        let as_wide = below
+            .iter()
+            .filter(|row| row.fields.len() == names.len())
+            .count();
+        let recurs = |name: &String| below.iter().any(|row| row.fields.contains(name));
+        !below.is_empty()
+            && as_wide * 2 >= below.len()
+            && below.iter().all(|row| row.fields.len() <= names.len())
+            && words()
+                .all(|name| name.parse::<f64>().is_err() && date::parse(name.as_bytes()).is_none())
+            && words().all_unique()
+            && !words().any(recurs)
+    }
+
+    /// The first of the rows that are as wide as most.
+    fn top(&self) -> Option<usize> {
+        let width = |at: usize| self.rows[at].fields.len();
+        let counts = (0..self.rows.len()).map(width).counts();
+        let (usual, _) = counts
+            .into_iter()
+            .max_by_key(|&(width, count)| (count, width))?;
+        self.candidates().find(|&at| width(at) >= usual)
+    }
+
+    /// Whether the rows from here have a column of dates, as no lines of symbols would.
+    fn has_dates(&self, from: usize) -> bool {
+        let is_date = |row: &Row, at: usize| {
+            row.fields
+                .get(at)
+                .is_some_and(|field| field.len() > 8 && date::parse(field.as_bytes()).is_some())
+        };
+        let rows = &self.rows[from..];
+        rows.first().is_some_and(|first| {
+            (0..first.fields.len()).any(|at| rows.iter().all(|row| is_date(row, at)))
+        })
+    }
+
+    fn header(&self, at: usize, options: &ReadOptions) -> Result<Header> {
+        let first = self.rows.get(at + 1).map_or(&[][..], |row| &row.fields);
+        let row = self.rows[at].clone();
+        let columns = Columns::choose(&row.fields, first, options)?;
+        Ok(Header {
+            row,
+            separator: self.separator,
+            columns,
+        })
+    }
+
+    /// A table whose first row is an event.
+    fn without_header(&self, at: usize, options: &ReadOptions) -> Result<Header> {
+        let first = &self.rows[at];
+        let width = self
+            .rows
+            .iter()
+            .map(|row| row.fields.len())
+            .max()
+            .unwrap_or(0);
+        let fields = (1..=width).map(|number| number.to_string()).collect_vec();
+        let columns = Columns::choose(&fields, &first.fields, options)?;
+        let row = Row {
+            line: first.line,
+            last_line: first.line - 1,
+            fields,
+        };
+        Ok(Header {
+            row,
+            separator: self.separator,
+            columns,
+        })
+    }
+}
+
+/// The first of the rows that name the most roles, among those that `is_fit` passes.
+fn best_named<'a>(
+    grids: &'a [Grid],
+    options: &ReadOptions,
+    is_fit: impl Fn(&Grid, usize, usize) -> bool,
+) -> Option<(&'a Grid, usize)> {
+    let rows = grids.iter().flat_map(|grid| {
+        grid.candidates()
+            .map(move |at| (grid, at, grid.roles_named(at, options)))
+    });
+    rows.filter(|&(grid, at, roles)| roles > 0 && is_fit(grid, at, roles))
+        .min_by_key(|&(grid, at, roles)| {
+            (
+                grid.separator == Separator::Space,
+                usize::MAX - roles,
+                grid.rows[at].line,
+            )
+        })
+        .map(|(grid, at, _)| (grid, at))
+}
+
+/// The header of a file that is known to be a table.
+pub(in crate::trace) fn demand_header(
+    head: &[u8],
+    given: Option<Separator>,
+    options: &ReadOptions,
+) -> Result<Header> {
+    let grids = grids(head, given);
+    let is_numbered = options
+        .activity
+        .as_ref()
+        .is_some_and(|name| name.parse::<usize>().is_ok());
+    let is_fit = |grid: &Grid, at: usize, roles: usize| {
+        grid.rows[at].fields.len() > 1 && (roles > 1 || grid.stands_apart(at))
+            || roles >= ROLES.len()
+    };
+    if let Some((grid, at)) = best_named(&grids, options, is_fit) {
+        return grid.header(at, options);
+    }
+    let tops = grids.iter().filter_map(|grid| Some((grid, grid.top()?)));
+    let narrowness = |&(grid, at): &(&Grid, usize)| {
+        let width = grid.rows[at].fields.len();
+        (
+            width == 1,
+            grid.separator == Separator::Space,
+            usize::MAX - width,
+        )
+    };
+    match tops.min_by_key(narrowness) {
+        Some((grid, at)) if is_numbered && !grid.stands_apart(at) => {
+            grid.without_header(at, options)
+        }
+        Some((grid, at)) => grid.header(at, options),
+        None => Err(Error::new(
+            "it has no row that could be the header of a table",
+        )),
+    }
+}
+
+/// The header, if the file is a table. A table whose columns have unknown names is an error,
+/// because its rows would pass for traces.
+pub(in crate::trace) fn find_header(
+    head: &[u8],
+    given: Option<Separator>,
+    is_spreadsheet: bool,
+    options: &ReadOptions,
+) -> Result<Option<Header>> {
+    let grids = grids(head, given);
+    let or_lines =
+        |error: Error| error.append(" (if each line is a trace, say --trace-format lines)");
+    let is_fit = |grid: &Grid, at: usize, roles: usize| {
+        let is_wide = grid.rows[at].fields.len() > 1;
+        let is_plausible = roles > 1
+            || (is_spreadsheet && grid.top() == Some(at) && (is_wide || grids.len() == 1));
+        (is_wide && grid.is_unmistakable(at)) || (is_plausible && grid.stands_apart(at))
+    };
+    if let Some((grid, at)) = best_named(&grids, options, is_fit) {
+        return grid.header(at, options).map(Some).map_err(or_lines);
+    }
+    for grid in &grids {
+        let Some(top) = grid.top().filter(|&top| grid.rows[top].fields.len() > 1) else {
+            continue;
+        };
+        if grid.has_dates(top) {
+            return Err(or_lines(Error::new(
+                "it has a column of dates like a table of events, but no header",
+            ))
+            .help("number its columns, as in --case 1 --activity 2 --time 3"));
+        }
+        let is_regular = grid.rows[top..]
+            .iter()
+            .map(|row| row.fields.len())
+            .all_equal()
+            && grid.rows.len() > 3;
+        if grid.stands_apart(top) && (grid.has_dates(top + 1) || (is_spreadsheet && is_regular)) {
+            return grid.header(top, options).map(Some).map_err(or_lines);
+        }
+    }
+    Ok(None)
+}

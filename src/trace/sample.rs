@@ -1,0 +1,192 @@
+//! The traces read so far, from all files.
+
+use super::reading::{Place, counted};
+use super::symbols::{Interner, Symbols};
+use super::{Ending, Ends, FileReading, ReadOptions, Reading, Trace, Traces, ends, remarks};
+use crate::diagnostic::{Error, Result};
+use crate::ids::{InputId, ModelKind, OutputId};
+
+/// Notes beyond these are only counted.
+const MOST_NOTES: usize = 12;
+
+/// Finished traces, and the one being built.
+#[derive(Default)]
+pub(super) struct Sample {
+    pub output_symbols: Symbols<OutputId>,
+    pub input_symbols: Symbols<InputId>,
+    pub outputs: Vec<OutputId>,
+    pub inputs: Vec<InputId>,
+    pub delays: Vec<f64>,
+    /// The files that are read to their end.
+    pub files: Vec<FileReading>,
+    pub case_names: Interner,
+    /// Whether any traces are the cases of a log.
+    pub has_cases: bool,
+    traces: Option<Traces>,
+    places: Vec<Place>,
+    notes: Vec<String>,
+    start: Option<OutputId>,
+    empty: Option<(OutputId, usize)>,
+}
+
+impl Sample {
+    pub fn len(&self) -> usize {
+        self.places.len()
+    }
+
+    pub fn note(&mut self, note: String) {
+        self.notes.push(note);
+    }
+
+    /// Says what kind the next traces have.
+    pub fn set_kind(&mut self, kind: ModelKind) -> Result<()> {
+        let earlier = self.traces.get_or_insert_with(|| Traces::new(kind)).kind();
+        if earlier == kind {
+            return Ok(());
+        }
+        Err(Error::new(format!(
+            "it holds traces of kind {kind}, and another file of kind {earlier}"
+        ))
+        .help("name the --kind for all of them"))
+    }
+
+    #[inline]
+    pub fn push_output(&mut self, spelling: &[u8]) -> Result<()> {
+        self.outputs.push(self.output_symbols.intern(spelling)?);
+        Ok(())
+    }
+
+    #[inline]
+    pub fn push_input(&mut self, spelling: &[u8]) -> Result<()> {
+        self.inputs.push(self.input_symbols.intern(spelling)?);
+        Ok(())
+    }
+
+    /// Adds the output that a Mealy machine lacks before its first input.
+    pub fn push_start(&mut self) {
+        let start = self
+            .start
+            .get_or_insert_with(|| self.output_symbols.made_up("start"));
+        self.outputs.push(*start);
+    }
+
+    /// Ends a trace that began on this line of the file being read.
+    #[inline]
+    pub fn end_line(&mut self, line: u64) {
+        self.end_trace(Place {
+            line,
+            file: self.files.len() as u32,
+            case: None,
+        });
+    }
+
+    /// Ends the trace being built. One with no events counts too, so it gets a symbol.
+    #[inline]
+    pub fn end_trace(&mut self, place: Place) {
+        if self.outputs.is_empty() {
+            let (symbol, count) = self
+                .empty
+                .get_or_insert_with(|| (self.output_symbols.made_up("empty"), 0));
+            self.outputs.push(*symbol);
+            *count += 1;
+        }
+        self.traces
+            .as_mut()
+            .expect("readers set the kind first")
+            .push(Trace {
+                outputs: &self.outputs,
+                inputs: &self.inputs,
+                delays: &self.delays,
+                ending: Ending::Final,
+            });
+        self.places.push(place);
+        self.outputs.clear();
+        self.inputs.clear();
+        self.delays.clear();
+    }
+
+    pub fn finish(self, options: &ReadOptions) -> (Traces, Reading) {
+        let Self {
+            traces, mut notes, ..
+        } = self;
+        let mut traces = traces.expect("every file holds a trace");
+        traces.output_names = self.output_symbols.into_alphabet();
+        traces.input_names = self.input_symbols.into_alphabet();
+        if notes.len() > MOST_NOTES {
+            let rest = notes.drain(MOST_NOTES..).count();
+            notes.push(format!("and {rest} more"));
+        }
+        let name = |symbol| traces.output_names.name(symbol);
+        if let Some(start) = self.start {
+            notes.push(format!(
+                "before its first input, a trace shows {:?}",
+                name(start)
+            ));
+        }
+        if let Some((symbol, count)) = self.empty {
+            let empty = counted(count, "trace");
+            notes.push(format!(
+                "{empty} with no events got the single symbol {:?}",
+                name(symbol)
+            ));
+        }
+        if options.kind.is_none() && !self.has_cases {
+            notes.extend(remarks::other_kind(&traces));
+        }
+        notes.extend(remarks::similar_symbols(&traces.output_names));
+        notes.extend(remarks::similar_symbols(&traces.input_names));
+        notes.extend(spread_ties(&mut traces));
+        let (ends, ends_reason) = match options.ends {
+            Ends::Final => (Ending::Final, "as asked"),
+            Ends::Cut => (Ending::Cut, "as asked"),
+            Ends::Auto if self.has_cases => (Ending::Final, "a case log"),
+            Ends::Auto => ends::infer(&traces),
+        };
+        traces.set_endings(ends);
+        let reading = Reading {
+            files: self.files,
+            kind: traces.kind(),
+            traces: traces.len(),
+            symbols: traces.symbol_count(),
+            distinct_symbols: traces.output_names.len(),
+            ends,
+            ends_reason,
+            notes,
+            places: self.places,
+            case_names: self.case_names,
+        };
+        (traces, reading)
+    }
+}
+
+/// A delay of 0 would give an infinite rate. The clock's tick is taken to be the shortest delay
+/// above 0, and events with one stamp are spread evenly over one tick. Later events keep their
+/// times.
+fn spread_ties(traces: &mut Traces) -> Option<String> {
+    let delays = || traces.iter().flat_map(|trace| trace.delays).copied();
+    let ties = delays().filter(|&delay| delay == 0.0).count();
+    if ties == 0 {
+        return None;
+    }
+    let tick = delays()
+        .filter(|&delay| delay > 0.0)
+        .reduce(f64::min)
+        .unwrap_or(1.0);
+    for index in 0..traces.len() {
+        for run in traces
+            .delays_mut(index)
+            .split_inclusive_mut(|&delay| delay > 0.0)
+        {
+            let tied = run.iter().filter(|&&delay| delay == 0.0).count();
+            let share = tick / (tied + 1) as f64;
+            run[..tied].fill(share);
+            if let Some(next) = run.get_mut(tied) {
+                *next -= share * tied as f64;
+            }
+        }
+    }
+    let tied = counted(ties, "event");
+    Some(format!(
+        "{tied} came after a delay of 0; ties are spread evenly over {tick:.3e}, the shortest other delay"
+    ))
+}
