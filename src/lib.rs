@@ -29,12 +29,14 @@ pub mod model;
 
 // Row 4
 pub mod explore;
+pub mod export;
 
 pub mod learn;
 
 pub mod check;
 
 // Row 5
+pub mod import;
 
 // Row 6
 pub mod report;

@@ -134,19 +134,37 @@ impl Model {
         self.transitions.entry_count()
     }
 
+    /// The states that carry one of its labels, in increasing order.
+    pub fn labelled(&self, label: &Label) -> Result<Vec<StateId>, Error> {
+        Ok(match label {
+            Label::States(states) => states.clone(),
+            Label::Condition(condition) => {
+                let holding = self.valuations.satisfying(condition)?;
+                holding.ones().map(StateId::new).collect()
+            }
+        })
+    }
+
     /// Makes each output, and the end, a label of the states that show it.
     pub fn label_outputs(&mut self) {
         let Some(outputs) = &self.outputs else { return };
-        let mut showing = vec![Vec::new(); outputs.names.len()];
-        for (state, output) in self.transitions.states().zip(&outputs.of_state) {
-            showing[output.index()].push(state);
-        }
-        if let Some(end) = &outputs.end {
-            showing[end.symbol.index()] = end.states.ones().map(StateId::new).collect();
-        }
         let names = outputs.names.iter().map(|(_, name)| name.to_owned());
         self.labels
-            .extend(names.zip(showing.into_iter().map(Label::States)));
+            .extend(names.zip(outputs.states().into_iter().map(Label::States)));
+    }
+}
+
+impl Outputs {
+    /// For each output, the states that show it; for the end, those that carry it.
+    pub fn states(&self) -> Vec<Vec<StateId>> {
+        let mut showing = vec![Vec::new(); self.names.len()];
+        for (state, output) in self.of_state.iter().enumerate() {
+            showing[output.index()].push(StateId::new(state));
+        }
+        if let Some(end) = &self.end {
+            showing[end.symbol.index()] = end.states.ones().map(StateId::new).collect();
+        }
+        showing
     }
 }
 
