@@ -36,6 +36,7 @@ pub mod learn;
 pub mod check;
 
 // Row 5
+pub mod evaluate;
 pub mod import;
 
 // Row 6

@@ -1,6 +1,10 @@
 //! The explicit model, for true and learned systems alike.
 
+mod follow;
+
 use indexmap::IndexMap;
+
+pub use follow::{Follower, Translation};
 
 use crate::diagnostic::Error;
 use crate::ids::{Alphabet, Id, InputId, ModelKind, OutputId, StateId, StateSet};
