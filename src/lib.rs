@@ -38,10 +38,18 @@ pub mod check;
 // Row 5
 pub mod evaluate;
 pub mod import;
-
-// Row 6
+pub mod observe;
 pub mod report;
 
+// Row 6
+pub mod simulate;
+
 // Row 7
+
+// Row 8
+pub mod pipeline;
+
+// Row 9
+pub mod cli;
 
 pub use diagnostic::{Error, Result};

@@ -42,6 +42,23 @@ pub enum Method {
     Tree,
 }
 
+impl std::fmt::Display for Method {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Evidence => f.write_str("evidence"),
+            Self::Alergia {
+                epsilon,
+                aggregate: false,
+            } => write!(f, "alergia (epsilon {epsilon})"),
+            Self::Alergia {
+                epsilon,
+                aggregate: true,
+            } => write!(f, "alergia (epsilon {epsilon}, aggregated)"),
+            Self::Tree => f.write_str("tree"),
+        }
+    }
+}
+
 /// Learns a model of the traces' kind, with its outputs, inputs, counts and labels.
 ///
 /// The result depends on neither the order of the traces, the numbering of their symbols, nor the

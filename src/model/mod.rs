@@ -2,6 +2,8 @@
 
 mod follow;
 
+use std::borrow::Cow;
+
 use indexmap::IndexMap;
 
 pub use follow::{Follower, Translation};
@@ -136,6 +138,53 @@ impl Model {
     /// The number of transitions.
     pub fn transition_count(&self) -> usize {
         self.transitions.entry_count()
+    }
+
+    /// Whether no transition leaves a state.
+    pub fn is_absorbing(&self, state: StateId) -> bool {
+        self.transitions
+            .successors(state)
+            .iter()
+            .all(|&target| target == state)
+    }
+
+    /// The input of a row of `state`, in an MDP. A choice with no name goes by its number.
+    pub fn input_name(&self, state: StateId, row: usize) -> Option<Cow<'_, str>> {
+        let named = self
+            .inputs
+            .as_ref()
+            .and_then(|inputs| Some(inputs.names.name(inputs.of_row[row]?)));
+        let number = || format!("choice.{}", row - self.transitions.rows(state).start + 1).into();
+        (self.kind == ModelKind::Mdp).then(|| named.map_or_else(number, Cow::Borrowed))
+    }
+
+    /// Lets each state after which traces always ended loop on itself instead, as a state of a
+    /// model does where its simulated traces end.
+    pub(crate) fn rest_before_the_end(&mut self) {
+        let Some(end) = self
+            .outputs
+            .as_ref()
+            .and_then(|outputs| outputs.end.as_ref())
+        else {
+            return;
+        };
+        if self.kind == ModelKind::Ctmc {
+            return;
+        }
+        let matrix = &self.transitions;
+        let rows = |state: StateId| {
+            let rests = matrix
+                .successors(state)
+                .iter()
+                .all(|target| end.states.contains(target.index()));
+            let entry = move |(target, weight): (StateId, f64)| {
+                (if rests { state } else { target }.index(), weight)
+            };
+            matrix
+                .rows(state)
+                .map(move |row| matrix.entries(row).map(entry))
+        };
+        self.transitions = Matrix::from_rows(matrix.states().map(rows));
     }
 
     /// The states that carry one of its labels, in increasing order.

@@ -10,3 +10,4 @@ pub use page::Page;
 pub use picture::Picture;
 pub use plot::{Axis, Plot, Series, true_against_learned};
 pub use table::{Cell, Table};
+pub(crate) use text::visible;

@@ -6,7 +6,10 @@ use std::io::Write;
 use comfy_table::CellAlignment;
 use serde_json::{Map, Value, json};
 
+use super::visible;
 use crate::diagnostic::Result;
+use crate::files::spreadsheet_text;
+use crate::syntax;
 
 /// The significant digits that people see. CSV and JSON keep all of them.
 const SHOWN_DIGITS: usize = 6;
@@ -96,7 +99,7 @@ impl Table {
         text.load_style(comfy_table::presets::NOTHING)
             .set_header(&shown.columns);
         for row in &shown.rows {
-            text.add_row(row.iter().map(|cell| printable(&cell.to_string())));
+            text.add_row(row.iter().map(|cell| visible(&cell.to_string())));
         }
         for (position, column) in text.column_iter_mut().enumerate() {
             column.set_padding((0, 2));
@@ -158,7 +161,7 @@ impl Cell {
 
     fn to_csv(&self) -> String {
         match self {
-            Self::Text(text) => text.clone(),
+            Self::Text(text) => spreadsheet_text(text).into_owned(),
             Self::Number(number) => format!("{number:?}"),
             Self::Range(low, high) => format!("[{low:?}, {high:?}]"),
             _ => self.to_string(),
@@ -175,6 +178,18 @@ impl fmt::Display for Cell {
             Self::Count(count) => write!(f, "{count}"),
             Self::Bool(truth) => write!(f, "{truth}"),
             Self::Range(low, high) => write!(f, "[{}, {}]", rounded(low), rounded(high)),
+        }
+    }
+}
+
+impl From<syntax::Value> for Cell {
+    fn from(value: syntax::Value) -> Self {
+        match value {
+            syntax::Value::Bool(truth) => Self::Bool(truth),
+            syntax::Value::Int(whole) => {
+                u64::try_from(whole).map_or(Self::Number(whole as f64), Self::Count)
+            }
+            syntax::Value::Double(number) => Self::Number(number),
         }
     }
 }
@@ -224,18 +239,6 @@ fn rounded(number: f64) -> String {
     } else {
         format!("{short:e}")
     }
-}
-
-/// Users' text must not break a line or steer the terminal.
-fn printable(text: &str) -> String {
-    let shown = |c: char| {
-        if c.is_control() {
-            c.escape_default().to_string()
-        } else {
-            c.to_string()
-        }
-    };
-    text.chars().map(shown).collect()
 }
 
 #[cfg(test)]

@@ -84,6 +84,34 @@ impl Traces {
         self.endings.push(trace.ending);
     }
 
+    /// Adds the traces of a sample of the same kind, whose symbols may be numbered differently.
+    pub fn append(&mut self, later: &Traces) {
+        assert_eq!(self.kind, later.kind, "samples of one kind");
+        let outputs: Vec<_> = later
+            .output_names
+            .iter()
+            .map(|(_, name)| self.output_names.intern(name))
+            .collect();
+        let inputs: Vec<_> = later
+            .input_names
+            .iter()
+            .map(|(_, name)| self.input_names.intern(name))
+            .collect();
+        let offset = self.outputs.len();
+        self.starts
+            .extend(later.starts[1..].iter().map(|start| offset + start));
+        self.outputs.extend(
+            later
+                .outputs
+                .iter()
+                .map(|output| outputs[output.0 as usize]),
+        );
+        self.inputs
+            .extend(later.inputs.iter().map(|input| inputs[input.0 as usize]));
+        self.delays.extend_from_slice(&later.delays);
+        self.endings.extend_from_slice(&later.endings);
+    }
+
     /// The kind of model that the traces come from.
     pub fn kind(&self) -> ModelKind {
         self.kind

@@ -1,0 +1,241 @@
+//! The options that several commands share.
+
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueEnum};
+
+use super::wrong_usage;
+use crate::diagnostic::{Error, Result, Source};
+use crate::explore::{ExploreOptions, WantedRewards};
+use crate::files;
+use crate::import::ModelFile;
+use crate::learn::{Epsilon, Method};
+use crate::pipeline::Engine;
+use crate::semantics::Constants;
+use crate::simulate::{Length, Sampling, Simulator, Size};
+use crate::syntax::{PropertyFile, parse_properties};
+
+/// The sample size where none is given.
+const DEFAULT_SYMBOLS: u64 = 1_000_000;
+
+#[derive(Args)]
+pub(super) struct PropertyOptions {
+    /// A file of properties in PRISM's language
+    #[arg(long = "props", value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// A property, such as 'P=? [ F "failed" ]'; may be repeated
+    #[arg(long = "property", value_name = "TEXT")]
+    texts: Vec<String>,
+    /// Values of undefined constants, such as N=4,p=0.5; N=2:2:10 sweeps a range
+    #[arg(long = "const", value_name = "NAME=VALUE", value_parser = constants)]
+    constants: Vec<String>,
+}
+
+impl PropertyOptions {
+    /// The property files, starting with the one that was given without an option.
+    pub(super) fn paths<'a>(&'a self, first: Option<&'a Path>) -> impl Iterator<Item = &'a Path> {
+        first
+            .into_iter()
+            .chain(self.files.iter().map(PathBuf::as_path))
+    }
+
+    /// All properties, as one file.
+    pub(super) fn read(&self, first: Option<&Path>) -> Result<PropertyFile> {
+        let typed = self
+            .texts
+            .iter()
+            .map(|text| Ok(Source::new("--property", text)));
+        let (mut all, mut last_name) = (PropertyFile::default(), None);
+        for source in self.paths(first).map(files::read_source).chain(typed) {
+            let source = source?;
+            all.append(parse_properties(&source)?);
+            last_name = Some(source.name.clone());
+        }
+        match last_name {
+            Some(name) if all.properties.is_empty() => {
+                Err(Error::new("there is no property here").in_file(name))
+            }
+            _ => Ok(all),
+        }
+    }
+
+    /// Each combination of values. Every constant must be one of the `models` or the `properties`.
+    pub(super) fn sweep(
+        &self,
+        models: &[&ModelFile],
+        properties: &PropertyFile,
+    ) -> Result<Vec<Constants>> {
+        let sweep = Constants::sweep(&self.constants)?;
+        let of_models = models.iter().flat_map(|model| match model {
+            ModelFile::Program(program) => &program.constants[..],
+            ModelFile::Explicit(_) => &[],
+        });
+        // A learned model has the values of the true model's constants built in.
+        let is_built_in = |name: &str| {
+            models.iter().any(|model| matches!(model, ModelFile::Explicit(it) if it.valuations.scope().constants().any(|(known, _)| known == name)))
+        };
+        let mut open = Constants::default();
+        sweep[0]
+            .iter()
+            .filter(|(name, _)| !is_built_in(name))
+            .for_each(|(name, value)| open.insert(name, value));
+        open.check_declared(of_models.chain(&properties.constants))?;
+        Ok(sweep)
+    }
+
+    /// As [`Self::sweep`], for a command that makes one thing.
+    pub(super) fn single(
+        &self,
+        models: &[&ModelFile],
+        properties: &PropertyFile,
+    ) -> Result<Constants> {
+        match <[_; 1]>::try_from(self.sweep(models, properties)?) {
+            Ok([constants]) => Ok(constants),
+            Err(_) => wrong_usage("this command takes one value for each constant, not a range"),
+        }
+    }
+}
+
+fn constants(text: &str) -> Result<String> {
+    Constants::sweep(&[text.to_owned()]).map(|_| text.to_owned())
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Sampling")]
+pub(super) struct SampleOptions {
+    /// The labels and variables that a trace shows [default: the labels, the properties' atoms, and
+    /// as few variables as make the model deterministic]
+    #[arg(long, value_name = "A,B")]
+    pub observe: Vec<String>,
+    /// The number of outputs to simulate, such as 5000, 200k or 1m [default: 1m]
+    #[arg(long, value_name = "N", value_parser = count)]
+    symbols: Option<u64>,
+    /// The number of traces to simulate, in place of --symbols
+    #[arg(long, value_name = "N", value_parser = count, conflicts_with = "symbols")]
+    traces: Option<u64>,
+    /// The chance that a trace is cut after each step [default: suits the model]
+    #[arg(long, value_name = "P", value_parser = probability)]
+    stop: Option<f64>,
+    /// The seed, which alone fixes the sample
+    #[arg(long, value_name = "S", default_value_t = 1)]
+    seed: u64,
+}
+
+impl SampleOptions {
+    pub(super) fn sampling(&self, simulator: &Simulator<'_>) -> Result<Sampling> {
+        let size = self.traces.map_or(
+            Size::Symbols(self.symbols.unwrap_or(DEFAULT_SYMBOLS)),
+            Size::Traces,
+        );
+        let length = match self.stop {
+            Some(stop) => Length::geometric(stop),
+            None => simulator.suitable_length()?,
+        };
+        Ok(Sampling {
+            size,
+            length,
+            seed: self.seed,
+        })
+    }
+}
+
+/// A positive whole number, perhaps with `k`, `m` or `g` for thousands, millions or billions.
+pub(super) fn count(text: &str) -> Result<u64, &'static str> {
+    let text = text.trim().to_ascii_lowercase().replace('_', "");
+    let suffixes = [('k', 1e3), ('m', 1e6), ('g', 1e9)];
+    let scaled = suffixes
+        .iter()
+        .find_map(|&(suffix, scale)| Some((text.strip_suffix(suffix)?, scale)));
+    let (digits, scale) = scaled.unwrap_or((&text, 1.0));
+    let number = digits.parse::<f64>().map(|number| number * scale);
+    match number {
+        Ok(number) if (1.0..=1e15).contains(&number) && (number - number.round()).abs() < 1e-6 => {
+            Ok(number.round() as u64)
+        }
+        _ => Err("expected a positive whole number, such as 5000, 200k or 1.5m"),
+    }
+}
+
+pub(super) fn probability(text: &str) -> Result<f64, &'static str> {
+    let number = text
+        .trim()
+        .parse()
+        .ok()
+        .filter(|number| (0.0..=1.0).contains(number));
+    number.ok_or("expected a number from 0 to 1")
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum MethodName {
+    /// The most probable structure; needs no tuning
+    Evidence,
+    /// ALERGIA, as Mao et al. give it
+    Alergia,
+    /// The prefix tree, with no merging
+    Tree,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Learning")]
+pub(super) struct MethodOptions {
+    /// The learner [default: evidence, or alergia if one of its options is given]
+    #[arg(long, value_enum, ignore_case = true)]
+    method: Option<MethodName>,
+    /// ALERGIA's significance: a number up to 2, or c/N as in 10000/N [default: 0.5]
+    #[arg(long, value_name = "E")]
+    epsilon: Option<Epsilon>,
+    /// Let ALERGIA test on the counts of merged nodes
+    #[arg(long)]
+    aggregate: bool,
+}
+
+impl MethodOptions {
+    pub(super) fn method(&self) -> Method {
+        match (self.method, self.epsilon.is_some() || self.aggregate) {
+            (None | Some(MethodName::Evidence), false) => Method::Evidence,
+            (Some(MethodName::Tree), false) => Method::Tree,
+            (None | Some(MethodName::Alergia), _) => Method::Alergia {
+                epsilon: self.epsilon.unwrap_or_default(),
+                aggregate: self.aggregate,
+            },
+            _ => wrong_usage("--epsilon and --aggregate belong to --method alergia"),
+        }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Checking")]
+pub(super) struct CheckerOptions {
+    /// Refuse to build a model with more states than this
+    #[arg(long, value_name = "N", value_parser = count, default_value_t = ExploreOptions::DEFAULT_STATE_LIMIT as u64)]
+    max_states: u64,
+}
+
+impl CheckerOptions {
+    pub(super) fn engine(&self) -> Result<Engine> {
+        Ok(Engine::Builtin)
+    }
+
+    pub(super) fn explore(&self, rewards: WantedRewards) -> ExploreOptions {
+        ExploreOptions {
+            state_limit: self.max_states as usize,
+            rewards,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::count;
+
+    #[test]
+    fn counts_take_suffixes() {
+        let counts = ["7", "200k", "1.1M", "1e6", "2_000"].map(|text| count(text).unwrap());
+        assert_eq!(counts, [7, 200_000, 1_100_000, 1_000_000, 2000]);
+        assert!(
+            ["0", "-1", "1.5", "k", "nan", "inf", "1,000"]
+                .iter()
+                .all(|text| count(text).is_err())
+        );
+    }
+}

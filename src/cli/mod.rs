@@ -1,0 +1,121 @@
+//! The command line: arguments in, results on standard output, all else on standard error.
+
+mod arguments;
+mod bars;
+mod check;
+mod compare;
+mod learn;
+mod outputs;
+mod results;
+mod run;
+mod simulate;
+
+use std::io::{IsTerminal, Write};
+use std::num::NonZeroUsize;
+use std::process::ExitCode;
+
+use clap::{Args, Parser, Subcommand};
+
+use self::bars::Bars;
+use self::results::{Format, Results};
+use crate::diagnostic::{Error, Result};
+use crate::files;
+
+const EXAMPLES: &str = "\
+Examples:
+  How well can a model be learned from its traces?
+    tracemark run slot.nm slot.props --const r=3 --symbols 500k
+  From a log to a model, a picture and an answer:
+    tracemark learn log.csv --property 'P=? [ F \"failed\" ]' -o model.pm -o model.html
+
+Exit status: 0 for success, 2 for a wrong command line, 1 for any other failure.";
+
+/// Learn Markov chains, MDPs and CTMCs from traces, and model check them
+#[derive(Parser)]
+#[command(name = "tracemark", version, after_help = EXAMPLES, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Arguments),
+    Simulate(simulate::Arguments),
+    Learn(learn::Arguments),
+    Check(check::Arguments),
+    Compare(compare::Arguments),
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Common options")]
+struct Common {
+    /// How to print the results
+    #[arg(
+        long,
+        global = true,
+        value_enum,
+        ignore_case = true,
+        default_value_t,
+        display_order = 900
+    )]
+    format: Format,
+    /// The number of threads; results do not depend on it [default: one a core]
+    #[arg(long, global = true, value_name = "T", display_order = 901)]
+    threads: Option<NonZeroUsize>,
+    /// Print no summary
+    #[arg(long, short, global = true, display_order = 902)]
+    quiet: bool,
+}
+
+/// Runs the command that the process was given.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    match execute(&cli) {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
+        Err(error) if error.is_closed_pipe() => ExitCode::SUCCESS,
+        Err(error) => {
+            complain(&error);
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// Gives whether every property got a value.
+fn execute(Cli { command, common }: &Cli) -> Result<bool> {
+    files::clean_up_on_interrupt()?;
+    let pool =
+        rayon::ThreadPoolBuilder::new().num_threads(common.threads.map_or(0, NonZeroUsize::get));
+    pool.use_current_thread()
+        .build_global()
+        .map_err(|cause| Error::new(format!("cannot start the threads: {cause}")))?;
+    let bars = Bars::new();
+    let results: Results = match command {
+        Command::Run(arguments) => arguments.execute(&bars),
+        Command::Simulate(arguments) => arguments.execute(&bars),
+        Command::Learn(arguments) => arguments.execute(common.format, &bars),
+        Command::Check(arguments) => arguments.execute(&bars),
+        Command::Compare(arguments) => arguments.execute(&bars),
+    }?;
+    drop(bars);
+    results.print(common.format, common.quiet)
+}
+
+fn complain(error: &Error) {
+    let mut stderr = std::io::stderr();
+    let coloured = stderr.is_terminal() && std::env::var_os("NO_COLOR").is_none();
+    // If standard error is gone, there is nobody left to tell.
+    _ = writeln!(stderr, "{}", error.render(coloured));
+}
+
+/// Ends the process as for any wrong command line.
+fn wrong_usage(message: &str) -> ! {
+    clap::Error::raw(
+        clap::error::ErrorKind::ArgumentConflict,
+        format!("{message}\n"),
+    )
+    .exit()
+}

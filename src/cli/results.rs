@@ -1,0 +1,302 @@
+//! What a command has to say: a summary, a table, and the errors of single properties.
+
+use std::fmt::Display;
+use std::io::Write;
+
+use clap::ValueEnum;
+use itertools::Itertools;
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use super::complain;
+use crate::diagnostic::{Error, Result};
+use crate::learn::gaps;
+use crate::model::Model;
+use crate::observe::Chosen;
+use crate::pipeline::Outcome;
+use crate::report::{Cell, Page, Table, true_against_learned};
+use crate::semantics::Constants;
+use crate::simulate::Sampling;
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+pub(super) enum Format {
+    /// Aligned columns, rounded to six digits
+    #[default]
+    Table,
+    /// With a header and every digit
+    Csv,
+    /// One object, which holds the summary too
+    Json,
+}
+
+#[derive(Default)]
+pub(super) struct Results {
+    /// The summary for people.
+    facts: Vec<(&'static str, String)>,
+    notes: Vec<String>,
+    /// The summary for programs.
+    fields: Map<String, Value>,
+    pub table: Table,
+    errors: Vec<Error>,
+    /// Whether a file went to standard output, so that the table must go to standard error.
+    pub has_used_stdout: bool,
+}
+
+impl Results {
+    pub(super) fn fact(&mut self, name: &'static str, value: impl Display) {
+        self.facts.push((name, value.to_string()));
+    }
+
+    pub(super) fn note(&mut self, note: impl Display) {
+        self.notes.push(note.to_string());
+    }
+
+    pub(super) fn field(&mut self, name: &str, value: impl Serialize) {
+        self.fields.insert(
+            name.to_owned(),
+            serde_json::to_value(value).expect("fields are plain data"),
+        );
+    }
+
+    /// Adds a row for each outcome, which starts with the `leading` cells.
+    pub(super) fn add(&mut self, leading: &[(String, Cell)], outcomes: &[Outcome]) {
+        for outcome in outcomes {
+            let cells = outcome
+                .cells()
+                .into_iter()
+                .map(|(name, cell)| (name.to_owned(), cell));
+            self.table.push(leading.iter().cloned().chain(cells));
+            self.errors.extend(outcome.error().cloned());
+        }
+    }
+
+    /// Records the size of a model. `prefix` starts the names of its fields.
+    pub(super) fn model(&mut self, name: &'static str, prefix: &str, model: &Model) {
+        let (states, transitions) = (model.state_count(), model.transition_count());
+        self.fact(
+            name,
+            format!(
+                "{}, {}, {}",
+                model.kind,
+                counted(states, "state"),
+                counted(transitions, "transition")
+            ),
+        );
+        self.field(&format!("{prefix}kind"), model.kind);
+        self.field(&format!("{prefix}states"), states);
+        self.field(&format!("{prefix}transitions"), transitions);
+    }
+
+    /// Records where a learned model rests on no data.
+    pub(super) fn gaps(&mut self, learned: &Model) {
+        let gaps = gaps(learned);
+        if gaps.dead_ends > 0 {
+            self.fact(
+                "dead ends",
+                format!(
+                    "{} with no outgoing data, looping in place",
+                    counted(gaps.dead_ends, "state")
+                ),
+            );
+        }
+        if gaps.untried_inputs > 0 {
+            self.fact(
+                "untried",
+                format!(
+                    "{} never tried in a state, and absent there",
+                    counted(gaps.untried_inputs, "input")
+                ),
+            );
+        }
+        self.field("dead_ends", gaps.dead_ends);
+        self.field("untried_inputs", gaps.untried_inputs);
+    }
+
+    pub(super) fn observation(&mut self, chosen: &Chosen) {
+        self.fact("observed", &chosen.observation);
+        if !chosen.added.is_empty() {
+            self.fact(
+                "added",
+                format!(
+                    "{}, so that no two successors look alike",
+                    chosen.added.join(", ")
+                ),
+            );
+        }
+        if let Some(place) = &chosen.nondeterminism {
+            self.note(format!("what is observed is not deterministic: {place}"));
+        }
+        self.field("observed", chosen.observation.names());
+        self.field("added_variables", &chosen.added);
+    }
+
+    pub(super) fn sample(&mut self, sampling: &Sampling, traces: usize, symbols: usize) {
+        let cut = match sampling.length.stop {
+            0.0 => "not cut at random".to_owned(),
+            stop => format!("cut with chance {stop} a step"),
+        };
+        self.fact(
+            "sample",
+            format!(
+                "{} in {}, {cut}, seed {}",
+                counted(symbols, "symbol"),
+                counted(traces, "trace"),
+                sampling.seed
+            ),
+        );
+        self.field("symbols", symbols);
+        self.field("traces", traces);
+        self.field("stop", sampling.length.stop);
+        self.field("seed", sampling.seed);
+    }
+
+    /// Records the mean errors of learned against true values.
+    pub(super) fn errors(&mut self, outcomes: &[Outcome]) {
+        let probabilities = outcomes
+            .iter()
+            .filter_map(|it| it.absolute_error().zip(it.kl_error()))
+            .collect_vec();
+        if probabilities.is_empty() {
+            return;
+        }
+        let mean = |values: &[f64]| {
+            (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
+        };
+        let (absolute, kl): (Vec<f64>, Vec<f64>) = probabilities.into_iter().unzip();
+        let finite = kl
+            .iter()
+            .copied()
+            .filter(|error| error.is_finite())
+            .collect_vec();
+        let infinite = kl.len() - finite.len();
+        let mut text = format!("absolute {:.2e}", mean(&absolute).unwrap_or_default());
+        text.extend(mean(&finite).map(|kl| format!(", KL {kl:.2e}")));
+        text.extend((infinite > 0).then(|| format!(" (KL is infinite for {infinite})")));
+        self.fact(
+            "mean error",
+            format!(
+                "{text}, over {} of {} values that are probabilities",
+                kl.len(),
+                outcomes.len()
+            ),
+        );
+        self.field("mean_abs_error", mean(&absolute));
+        self.field("mean_kl_error", mean(&finite));
+        self.field("infinite_kl_errors", infinite);
+    }
+
+    /// The summary, the results and a model as one page.
+    pub(super) fn write_page(&self, title: &str, model: &Model, out: &mut dyn Write) -> Result<()> {
+        let mut page = Page::new(title);
+        self.facts
+            .iter()
+            .for_each(|(name, value)| _ = page.fact(name, value));
+        self.notes.iter().for_each(|note| _ = page.note(note));
+        page.section("Learned model").model(model);
+        if !self.table.rows().is_empty() {
+            page.section("Results");
+            true_against_learned(&self.table)
+                .iter()
+                .for_each(|plot| _ = page.plot(plot));
+            page.table(&self.table);
+        }
+        page.write_html(out)
+    }
+
+    pub(super) fn write(&self, format: Format, out: &mut dyn Write) -> Result<()> {
+        match format {
+            Format::Json => {
+                let mut object = self.fields.clone();
+                object.insert("version".to_owned(), env!("CARGO_PKG_VERSION").into());
+                object.insert("notes".to_owned(), self.notes.clone().into());
+                object.insert("results".to_owned(), self.table.to_json());
+                Ok(writeln!(out, "{:#}", Value::Object(object))?)
+            }
+            _ if self.table.rows().is_empty() => Ok(()),
+            Format::Table => self.table.write_text(out),
+            Format::Csv => self.table.without_empty_columns().write_csv(out),
+        }
+    }
+
+    /// Prints everything. Gives whether every property got a value.
+    pub(super) fn print(&self, format: Format, quiet: bool) -> Result<bool> {
+        if !quiet {
+            // The results matter more than a summary that nobody reads.
+            _ = std::io::stderr().write_all(self.summary().as_bytes());
+        }
+        match self.has_used_stdout {
+            true => self.write(format, &mut std::io::stderr())?,
+            false => crate::files::write("-".as_ref(), |out| self.write(format, out))?,
+        }
+        self.errors
+            .iter()
+            .unique_by(|error| error.to_string())
+            .for_each(complain);
+        Ok(self.errors.is_empty())
+    }
+
+    fn summary(&self) -> String {
+        let width = self
+            .facts
+            .iter()
+            .map(|(name, _)| name.len())
+            .max()
+            .unwrap_or_default();
+        let mut text = String::new();
+        for (name, value) in &self.facts {
+            let names = std::iter::once(*name).chain(std::iter::repeat(""));
+            text.extend(
+                names.zip(value.lines()).map(|(name, line)| {
+                    format!("{name:width$}  {}\n", crate::report::visible(line))
+                }),
+            );
+        }
+        text.extend(
+            self.notes
+                .iter()
+                .map(|note| format!("note: {}\n", crate::report::visible(note))),
+        );
+        if !text.is_empty() && !self.table.rows().is_empty() {
+            text.push('\n');
+        }
+        text
+    }
+}
+
+/// A column for each constant that varies in a sweep.
+pub(super) fn swept_cells(sweep: &[Constants], constants: &Constants) -> Vec<(String, Cell)> {
+    const TAKEN: [&str; 13] = [
+        "property",
+        "value",
+        "true",
+        "learned",
+        "low",
+        "high",
+        "abs_error",
+        "kl_error",
+        "name",
+        "error",
+        "states",
+        "transitions",
+        "learned_states",
+    ];
+    let varies =
+        |&(name, value): &(&str, _)| sweep.iter().any(|other| other.get(name) != Some(value));
+    let cell = |(name, value): (&str, crate::syntax::Value)| {
+        let column = if TAKEN.contains(&name) {
+            format!("const {name}")
+        } else {
+            name.to_owned()
+        };
+        (column, value.into())
+    };
+    constants.iter().filter(varies).map(cell).collect()
+}
+
+pub(super) fn counted(count: usize, noun: &str) -> String {
+    format!(
+        "{} {noun}{}",
+        indicatif::HumanCount(count as u64),
+        if count == 1 { "" } else { "s" }
+    )
+}

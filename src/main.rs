@@ -1,0 +1,5 @@
+//! The `tracemark` command.
+
+fn main() -> std::process::ExitCode {
+    tracemark::cli::main()
+}

@@ -1,0 +1,244 @@
+//! A true model as its traces show it, and what a model learned from them takes over.
+
+use itertools::Itertools;
+
+use super::Observation;
+use super::choose::variables_in;
+use super::rewards::RewardTable;
+use super::separate::separating_variables;
+use crate::check::{needs, state_values};
+use crate::diagnostic::{Error, Result};
+use crate::ids::{Id, OutputId, StateId};
+use crate::model::{Initial, Label, Model, Outputs, RewardStructure};
+use crate::semantics::{Scope, Valuations};
+use crate::syntax::{Expr, Property};
+
+/// The labels, variables and rewards of a true model, as functions of the symbol.
+pub struct View {
+    /// The symbol of each true state.
+    outputs: Outputs,
+    /// The true states of each symbol.
+    members: Vec<Vec<StateId>>,
+    /// The symbols under each label, or why they do not tell.
+    labels: Vec<(String, Result<Vec<OutputId>>)>,
+    rewards: Vec<(Option<String>, Result<RewardTable>)>,
+    /// The variables that a learned model gets, and its scope.
+    variables: Vec<usize>,
+    scope: Scope,
+    has_several_starts: bool,
+}
+
+impl View {
+    /// The view of `truth` through an observation that was chosen for it. The variables that it
+    /// hands on are those that the observation or `properties` name.
+    pub fn new(truth: &Model, observation: &Observation, properties: &[Property]) -> Result<Self> {
+        let outputs = observation.outputs(truth)?;
+        let mut members = vec![Vec::new(); outputs.names.len()];
+        for (state, output) in truth.transitions.states().zip(&outputs.of_state) {
+            members[output.index()].push(state);
+        }
+        let mut view = Self {
+            outputs,
+            members,
+            labels: Vec::new(),
+            rewards: Vec::new(),
+            variables: Vec::new(),
+            scope: Scope::default(),
+            has_several_starts: matches!(&truth.initial, Initial::States(all) if all.len() > 1),
+        };
+        let end = view
+            .outputs
+            .end
+            .as_ref()
+            .map(|end| view.outputs.names.name(end.symbol));
+        let labels = truth
+            .labels
+            .iter()
+            .filter(|(name, _)| Some(name.as_str()) != end);
+        view.labels = labels
+            .map(|(name, label)| (name.clone(), view.symbols_under(truth, name, label)))
+            .collect();
+        let table = |structure: &RewardStructure| {
+            (
+                structure.name.clone(),
+                RewardTable::new(truth, &view.outputs, structure),
+            )
+        };
+        view.rewards = truth.rewards.iter().map(table).collect();
+
+        let scope = truth.valuations.scope();
+        let answerable = properties
+            .iter()
+            .filter(|property| view.objection(truth, property).is_none());
+        let named = variables_in(
+            scope,
+            observation
+                .expressions()
+                .chain(answerable.map(|property| &property.expr)),
+        );
+        let formulas = scope
+            .formulas()
+            .filter(|&(_, body)| variables_in(scope, [body]).is_subset(&named));
+        view.scope = Scope::new(
+            named
+                .iter()
+                .map(|&variable| scope.variables()[variable].clone())
+                .collect(),
+            scope
+                .constants()
+                .map(|(name, value)| (name.to_owned(), value)),
+            formulas.map(|(name, body)| (name.to_owned(), body.clone())),
+        )?;
+        view.variables = named.into_iter().collect();
+        Ok(view)
+    }
+
+    /// The symbol of each true state.
+    pub fn outputs(&self) -> &Outputs {
+        &self.outputs
+    }
+
+    /// Why a learned model cannot answer this property: it is about something that no trace shows.
+    ///
+    /// Rewards are left to the checker, which finds that error in the learned model.
+    pub fn objection(&self, truth: &Model, property: &Property) -> Option<Error> {
+        let needs = needs(property);
+        let mut labels = self
+            .labels
+            .iter()
+            .filter(|(name, _)| needs.labels.contains(name));
+        let hidden = |expr: &Expr| {
+            let values = state_values(
+                truth,
+                &Property {
+                    name: None,
+                    expr: expr.clone(),
+                },
+            )
+            .ok()?;
+            let is_settled = |states: &Vec<StateId>| {
+                states.iter().map(|state| values[state.index()]).all_equal()
+            };
+            let named = variables_in(truth.valuations.scope(), [expr]);
+            (!self.members.iter().all(is_settled))
+                .then(|| not_shown(&format!("`{expr}`"), &variable_names(truth, named)))
+        };
+        let error = labels
+            .find_map(|(_, symbols)| symbols.clone().err())
+            .or_else(|| needs.atoms.iter().chain(&needs.values).find_map(hidden));
+        error.map(|error| error.or_at(&property.expr.span))
+    }
+
+    fn symbols_under(&self, truth: &Model, name: &str, label: &Label) -> Result<Vec<OutputId>> {
+        let states = truth.labelled(label)?;
+        let symbols = states
+            .iter()
+            .map(|state| self.outputs.of_state[state.index()])
+            .sorted_unstable()
+            .dedup()
+            .collect_vec();
+        let showing: usize = symbols
+            .iter()
+            .map(|symbol| self.members[symbol.index()].len())
+            .sum();
+        match showing == states.len() {
+            true => Ok(symbols),
+            false => Err(not_shown(&format!("the label \"{name}\""), &[name])),
+        }
+    }
+
+    /// Gives a model that was learned from such traces the true model's labels, variables and rewards.
+    ///
+    /// A label that never held is declared all the same. A variable gets its value in one true state
+    /// with the same symbol.
+    pub fn dress(&self, truth: &Model, learned: &mut Model) {
+        let Some(outputs) = &learned.outputs else {
+            return;
+        };
+        let translated = outputs
+            .names
+            .iter()
+            .map(|(_, name)| self.outputs.names.find(name))
+            .collect_vec();
+        let symbols = outputs
+            .of_state
+            .iter()
+            .map(|output| translated[output.index()])
+            .collect_vec();
+
+        let mut showing = vec![Vec::new(); self.members.len()];
+        for (state, symbol) in learned.transitions.states().zip(&symbols) {
+            symbol
+                .iter()
+                .for_each(|symbol| showing[symbol.index()].push(state));
+        }
+        let end = outputs
+            .end
+            .as_ref()
+            .map(|end| outputs.names.name(end.symbol));
+        learned.labels.retain(|name, _| Some(name.as_str()) == end);
+        for (name, under) in &self.labels {
+            if let Ok(under) = under
+                && (name != "deadlock" || !under.is_empty())
+            {
+                let states = under
+                    .iter()
+                    .flat_map(|symbol| &showing[symbol.index()])
+                    .copied();
+                learned.labels.insert(
+                    name.clone(),
+                    Label::States(states.sorted_unstable().collect()),
+                );
+            }
+        }
+
+        let row = |symbol: &Option<OutputId>| {
+            let witness = symbol
+                .and_then(|symbol| self.members[symbol.index()].first().copied())
+                .unwrap_or_default();
+            self.variables
+                .iter()
+                .map(|&variable| truth.valuations.value(witness, variable))
+                .collect_vec()
+        };
+        learned.valuations = Valuations::from_rows(self.scope.clone(), symbols.iter().map(row));
+        let structure = |(name, table): &(Option<String>, Result<RewardTable>)| RewardStructure {
+            name: name.clone(),
+            values: table
+                .as_ref()
+                .map(|table| table.apply(learned, &symbols))
+                .map_err(Error::clone),
+        };
+        learned.rewards = self.rewards.iter().map(structure).collect();
+        if self.has_several_starts {
+            // The true model gives its initial states no chances, so the sample's mean would mislead.
+            learned.initial = Initial::States(learned.initial.states());
+        }
+    }
+}
+
+fn variable_names(truth: &Model, variables: impl IntoIterator<Item = usize>) -> Vec<&str> {
+    variables
+        .into_iter()
+        .map(|variable| truth.valuations.variables()[variable].name.as_str())
+        .collect()
+}
+
+fn not_shown(what: &str, missing: &[&str]) -> Error {
+    let error = Error::new(format!("what is observed does not determine {what}"));
+    match missing {
+        [] => error,
+        _ => error.help(format!(
+            "observe {} too, with `--observe`",
+            missing.join(",")
+        )),
+    }
+}
+
+/// The error for something that differs within groups of true states, with the variables to blame.
+pub(super) fn hidden_within(truth: &Model, what: &str, groups: &[Vec<(StateId, u64)>]) -> Error {
+    let variables = separating_variables(&truth.valuations, |visit| {
+        groups.iter().for_each(|group| visit(&mut group.clone()))
+    });
+    not_shown(what, &variable_names(truth, variables))
+}

@@ -1,0 +1,13 @@
+//! The steps put together: from a true model to a table of true against learned values.
+
+mod engine;
+mod experiment;
+mod outcome;
+mod question;
+mod subject;
+
+pub use engine::Engine;
+pub use experiment::{Experiment, Trial, Truth};
+pub use outcome::{Outcome, kl_error};
+pub use question::Question;
+pub use subject::Subject;

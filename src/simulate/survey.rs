@@ -1,0 +1,85 @@
+//! Trial runs, which stand in for the state space where that is too large to build.
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+use super::dynamics::{Dynamics, ProgramDynamics};
+use super::stream;
+use super::walker::Walker;
+use crate::diagnostic::Result;
+use crate::ids::{Id, StateId};
+use crate::model::{Initial, Label, Model};
+use crate::observe::Observation;
+use crate::semantics::{Successors, System, Valuations};
+use crate::sparse::Matrix;
+use crate::syntax::Expr;
+use crate::trace::Ending;
+
+/// How many trial runs there are.
+pub(super) const TRIALS: u64 = 32;
+/// How far a trial run goes to get around a system.
+pub(super) const TRIAL_STEPS: u64 = 2000;
+/// A survey lists no more transitions than about this.
+const SURVEYED_TRANSITIONS: usize = 300_000;
+
+/// One trial run, with random numbers that no seed changes. Gives whether it ended by itself.
+pub(super) fn trial_run(
+    walker: &mut Walker<'_>,
+    number: u64,
+    symbols: u64,
+    visit: impl FnMut(&[u64]),
+) -> Result<bool> {
+    let mut batch = walker.start_batch();
+    walker.walk(&mut stream(u64::MAX, number), symbols, &mut batch, visit)?;
+    Ok(batch.get(0).ending != Ending::Cut)
+}
+
+/// The part of a program's state space that some trial runs visit, with its labels.
+///
+/// The successors of those states are listed too, and loop on themselves.
+pub fn survey(system: &System) -> Result<Model> {
+    let nothing = Observation::default();
+    let dynamics = ProgramDynamics::new(system, &nothing)?;
+    let mut walker = Walker::new(&dynamics);
+    let mut states = IndexSet::<Box<[u64]>, FxBuildHasher>::default();
+    let mut initial = IndexSet::<StateId>::new();
+    for number in 0..TRIALS {
+        let mut first = None;
+        trial_run(&mut walker, number, TRIAL_STEPS, |state| {
+            first.get_or_insert(states.insert_full(state.into()).0);
+        })?;
+        initial.extend(first.map(StateId::new));
+    }
+
+    let visited = states.len();
+    let (mut matrix, mut successors) = (Matrix::default(), Successors::default());
+    while let Some(state) = states.get_index(matrix.state_count()) {
+        if matrix.state_count() < visited && matrix.entry_count() < SURVEYED_TRANSITIONS {
+            system.successors(state, &mut successors)?;
+            for choice in 0..successors.choice_count() {
+                let entry = |(weight, target): (f64, &[u64])| {
+                    (StateId::new(states.insert_full(target.into()).0), weight)
+                };
+                matrix.push_row(&mut successors.branches(choice).map(entry).collect::<Vec<_>>());
+            }
+        } else {
+            matrix.push_row(&mut [(StateId::new(matrix.state_count()), 1.0)]);
+        }
+        matrix.finish_state();
+    }
+    let mut model = Model::new(
+        dynamics.kind(),
+        matrix,
+        Initial::States(initial.into_iter().collect()),
+    );
+    model.valuations = Valuations::from_packed(
+        system.scope().clone(),
+        states.into_iter().flatten().collect(),
+    );
+    let condition = |(name, it): (&String, &Expr)| (name.clone(), Label::Condition(it.clone()));
+    model.labels.extend(system.labels().iter().map(condition));
+    model
+        .labels
+        .insert("deadlock".to_owned(), Label::States(Vec::new()));
+    Ok(model)
+}
