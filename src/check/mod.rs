@@ -11,6 +11,7 @@ mod filter;
 mod needs;
 mod path;
 mod plan;
+mod problem;
 mod product;
 mod query;
 mod reward;
@@ -20,7 +21,10 @@ mod values;
 use rayon::prelude::*;
 
 pub use answer::Answer;
+pub(crate) use needs::is_path;
 pub use needs::{Needs, needs};
+pub(crate) use plan::{Plan, Rest};
+pub(crate) use problem::{Earned, Task, problem};
 
 use crate::diagnostic::Result;
 use crate::model::Model;

@@ -102,7 +102,7 @@ pub(super) fn is_plain(expr: &Expr) -> bool {
 }
 
 /// Whether the expression has a temporal operator outside all queries and filters.
-pub(super) fn is_path(expr: &Expr) -> bool {
+pub(crate) fn is_path(expr: &Expr) -> bool {
     matches!(expr.kind, ExprKind::Temporal(_)) || !is_result(expr) && expr.children().any(is_path)
 }
 

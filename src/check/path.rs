@@ -13,37 +13,19 @@ use crate::ltl::{Formula, Formulas, Fragment, Window, too_large};
 use crate::solve::{Ask, Horizon, Solver};
 use crate::syntax::{BinaryOp, Expr, ExprKind, Optimum, Temporal, TemporalOp, UnaryOp};
 
-/// A path formula as a plan, with the matrix that the plan is about.
-pub(super) struct Reduced<'a> {
-    pub plan: Plan,
-    product: Option<Product>,
-    solver: &'a Solver<'a>,
-    ask: Ask<'a>,
-}
-
-impl Reduced<'_> {
-    /// Runs `solve` on the plan's matrix, and gives its values in the model's states.
-    pub fn solve(&self, solve: impl FnOnce(&Solver, Ask) -> Result<Vec<f64>>) -> Result<Vec<f64>> {
-        match &self.product {
-            Some(product) => product.solve(self.solver.kind(), self.ask, solve),
-            None => solve(self.solver, self.ask),
-        }
-    }
-}
-
 impl Checker<'_> {
-    /// Reduces a path formula, or its negation, on the solver's matrix.
-    pub(super) fn reduce<'a>(
+    /// Reduces a path formula, or its negation, to a plan on the solver's matrix or on a product.
+    pub(super) fn reduce(
         &self,
         mut path: &Expr,
         mut negated: bool,
-        solver: &'a Solver<'a>,
-        ask: Ask<'a>,
-    ) -> Result<Reduced<'a>> {
+        solver: &Solver,
+        ask: Ask,
+    ) -> Result<(Plan, Option<Product>)> {
         while let ExprKind::Unary(UnaryOp::Not, operand) = &path.kind {
             (path, negated) = (operand, !negated);
         }
-        let (plan, product) = match &path.kind {
+        Ok(match &path.kind {
             ExprKind::Temporal(temporal)
                 if !temporal.left.iter().chain([&temporal.right]).any(is_path) =>
             {
@@ -54,12 +36,6 @@ impl Checker<'_> {
                 let (plan, product) = self.on_product(path, negated, solver, ask)?;
                 (plan, Some(product))
             }
-        };
-        Ok(Reduced {
-            plan,
-            product,
-            solver,
-            ask,
         })
     }
 

@@ -10,14 +10,14 @@ use crate::syntax::Optimum;
 ///
 /// A negation is a plan of its own and never `1 - p`, which would lose the digits of a small value.
 #[derive(Debug)]
-pub(super) struct Plan {
+pub(crate) struct Plan {
     pub phases: Vec<Phase>,
     pub rest: Rest,
 }
 
 /// Before the horizon, a path succeeds on entering `goal`, and else fails on leaving `stay`.
 #[derive(Debug)]
-pub(super) struct Phase {
+pub(crate) struct Phase {
     pub stay: StateSet,
     pub goal: StateSet,
     pub horizon: Horizon,
@@ -25,7 +25,7 @@ pub(super) struct Phase {
 
 /// What a path must do after the last phase.
 #[derive(Debug)]
-pub(super) enum Rest {
+pub(crate) enum Rest {
     /// Be in one of these states.
     Now(StateSet),
     /// `stay U goal`

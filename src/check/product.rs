@@ -173,7 +173,7 @@ impl Product {
     }
 
     /// Runs `solve` on the product, and gives its values in the first matrix's starting states.
-    pub fn solve(
+    fn solve(
         &self,
         kind: ModelKind,
         ask: Ask,
@@ -191,5 +191,18 @@ impl Product {
             projected[state.index()] = values[start.index()];
         }
         Ok(projected)
+    }
+}
+
+/// Runs `solve` on the product of the solver's matrix or, where there is none, on that matrix.
+pub(super) fn solve_on(
+    product: Option<&Product>,
+    solver: &Solver,
+    ask: Ask,
+    solve: impl FnOnce(&Solver, Ask) -> Result<Vec<f64>>,
+) -> Result<Vec<f64>> {
+    match product {
+        Some(product) => product.solve(solver.kind(), ask, solve),
+        None => solve(solver, ask),
     }
 }

@@ -1,11 +1,12 @@
 //! The operators `P`, `S`, `R`, `E` and `A`, and their thresholds.
 
+use super::product::solve_on;
 use super::states::Checker;
 use super::values::{Values, Wanted};
 use crate::diagnostic::{Error, Result};
 use crate::graph::{all_states, complement, set_where};
 use crate::ids::{Id, ModelKind, StateSet};
-use crate::solve::{Ask, Earnings, Solver, indicator, opposite};
+use crate::solve::{Ask, Solver, indicator, opposite};
 use crate::sparse::Matrix;
 use crate::syntax::{BinaryOp, Expr, Optimum, Quantity, Query, Threshold, Type};
 
@@ -32,7 +33,7 @@ impl Checker<'_> {
                 let violated = self.some_path(path, true, wanted)?;
                 return Ok(Values::Bools(complement(&violated)));
             }
-            (Quantity::Reward(name, asked), _) => self.reward(name, asked, ask)?,
+            (Quantity::Reward(..), _) => self.problem(&query.quantity, ask)?.solve(&self.solver)?,
             // A probability is 1 if that of the negation is 0. Any value between 0 and 1 stands
             // for all the others, so the graph decides these thresholds exactly.
             (_, Some((comparison, bound @ (0.0 | 1.0)))) => {
@@ -42,17 +43,7 @@ impl Checker<'_> {
                 let holds = |state| compare(value(state), comparison, bound);
                 return Ok(Values::Bools(set_where(possible.len(), holds)));
             }
-            (Quantity::Probability(path), _) => {
-                let reduced = self.reduce(path, false, &self.solver, ask)?;
-                at_most_one(reduced.solve(|solver, ask| reduced.plan.values(solver, ask))?)
-            }
-            (Quantity::LongRun(states), _) => {
-                let earnings = Earnings {
-                    of_state: &indicator(&self.holding(states, Wanted::Everywhere)?),
-                    of_row: &[],
-                };
-                at_most_one(self.solver.long_run(earnings, ask)?)
-            }
+            _ => at_most_one(self.problem(&query.quantity, ask)?.solve(&self.solver)?),
         };
         let numbers = wanted.pool(numbers);
         Ok(match bound {
@@ -64,7 +55,7 @@ impl Checker<'_> {
     }
 
     /// On an MDP, a threshold must hold under all schedulers unless `min` or `max` is written.
-    fn optimum(&self, query: &Query) -> Result<Optimum> {
+    pub(super) fn optimum(&self, query: &Query) -> Result<Optimum> {
         let operator = match query.quantity {
             _ if self.model.kind != ModelKind::Mdp => return Ok(Optimum::Max),
             Quantity::Exists(_) | Quantity::ForAll(_) => return Ok(Optimum::Max),
@@ -123,9 +114,9 @@ impl Checker<'_> {
         solver: &Solver,
         ask: Ask,
     ) -> Result<Vec<f64>> {
-        let reduced = self.reduce(path, negated, solver, ask)?;
-        reduced.solve(|solver, ask| {
-            let positive = reduced.plan.positive(solver.graph(), ask.optimum);
+        let (plan, product) = self.reduce(path, negated, solver, ask)?;
+        solve_on(product.as_ref(), solver, ask, |solver, ask| {
+            let positive = plan.positive(solver.graph(), ask.optimum);
             Ok(indicator(&positive))
         })
     }

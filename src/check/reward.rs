@@ -1,39 +1,39 @@
 //! Expected rewards.
 
+use std::borrow::Cow;
+
 use super::needs::is_path;
+use super::problem::{Earned, Task};
+use super::product::Product;
 use super::states::Checker;
 use super::values::Wanted;
 use crate::diagnostic::{Error, Result};
 use crate::ids::ModelKind;
 use crate::ltl::Fragment;
 use crate::model::Rewards;
-use crate::solve::{Ask, Earnings, Horizon, Solver};
+use crate::solve::{Ask, Horizon};
 use crate::syntax::{Expr, ExprKind, RewardName, RewardQuery, TemporalOp};
 
-impl Checker<'_> {
-    /// The expected reward in the states that are asked for.
+impl<'a> Checker<'a> {
+    /// The task of an `R`, and the product that it is on, if any.
     pub(super) fn reward(
         &self,
         name: &RewardName,
         asked: &RewardQuery,
         ask: Ask,
-    ) -> Result<Vec<f64>> {
+    ) -> Result<(Task<'a>, Option<Product>)> {
         let rewards = self.reward_structure(name)?;
-        let solver = &self.solver;
-        match asked {
-            RewardQuery::Until(path) => self.reward_until(rewards, path, ask),
-            RewardQuery::Cumulative(time) => {
-                solver.cumulative_reward(earnings(rewards), self.horizon(time)?, ask)
-            }
-            RewardQuery::Total => solver.total_reward(earnings(rewards), ask),
-            RewardQuery::Instantaneous(time) => {
-                solver.instantaneous_reward(&rewards.of_state, self.horizon(time)?, ask)
-            }
-            RewardQuery::LongRun => solver.long_run(earnings(rewards), ask),
-        }
+        let earned = match asked {
+            RewardQuery::Until(path) => return self.reward_until(rewards, path, ask),
+            RewardQuery::Cumulative(time) => Earned::Cumulative(self.horizon(time)?),
+            RewardQuery::Total => Earned::Total,
+            RewardQuery::Instantaneous(time) => Earned::Instantaneous(self.horizon(time)?),
+            RewardQuery::LongRun => Earned::LongRun,
+        };
+        Ok((Task::Reward(Cow::Borrowed(rewards), earned), None))
     }
 
-    fn reward_structure(&self, name: &RewardName) -> Result<&Rewards> {
+    fn reward_structure(&self, name: &RewardName) -> Result<&'a Rewards> {
         let structures = &self.model.rewards;
         let structure = match name {
             RewardName::First => (structures.first())
@@ -67,14 +67,22 @@ impl Checker<'_> {
     }
 
     /// The reward that is earned until a co-safe formula is settled.
-    fn reward_until(&self, rewards: &Rewards, path: &Expr, ask: Ask) -> Result<Vec<f64>> {
+    fn reward_until(
+        &self,
+        rewards: &'a Rewards,
+        path: &Expr,
+        ask: Ask,
+    ) -> Result<(Task<'a>, Option<Product>)> {
         if let ExprKind::Temporal(temporal) = &path.kind
             && temporal.op == TemporalOp::Eventually
             && (temporal.lower.is_none() && temporal.upper.is_none())
             && !is_path(&temporal.right)
         {
             let goal = self.holding(&temporal.right, Wanted::Everywhere)?;
-            return self.solver.reach_reward(earnings(rewards), &goal, ask);
+            return Ok((
+                Task::Reward(Cow::Borrowed(rewards), Earned::Until(goal)),
+                None,
+            ));
         }
         let mut ltl = self.translate(path, false)?;
         if ltl.fragment != Fragment::CoSafe {
@@ -84,15 +92,7 @@ impl Checker<'_> {
         let matrix = &self.model.transitions;
         let product = ltl.product(matrix, ask.wanted)?;
         let rewards = product.lift_rewards(matrix, rewards);
-        product.solve(self.model.kind, ask, |solver: &Solver, ask| {
-            solver.reach_reward(earnings(&rewards), &product.accepted(), ask)
-        })
-    }
-}
-
-fn earnings(rewards: &Rewards) -> Earnings<'_> {
-    Earnings {
-        of_state: &rewards.of_state,
-        of_row: &rewards.of_row,
+        let task = Task::Reward(Cow::Owned(rewards), Earned::Until(product.accepted()));
+        Ok((task, Some(product)))
     }
 }
