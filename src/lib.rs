@@ -41,6 +41,8 @@ pub mod import;
 pub mod observe;
 pub mod report;
 
+pub mod pac;
+
 // Row 6
 pub mod simulate;
 

@@ -5,6 +5,7 @@ mod formulas;
 mod lassos;
 mod layers;
 mod numerics;
+mod pac;
 mod pictures;
 mod properties;
 pub mod support;

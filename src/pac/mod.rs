@@ -1,0 +1,246 @@
+//! Learning with a proved guarantee: sample until, except with probability delta, the learned
+//! values are within epsilon of the true ones.
+//!
+//! It follows Bazille, Genest, Jégourel and Sun, "Learning Stochastic Systems with Global PAC
+//! Bounds". The whole state is observed, and the support is known. `docs/pac.md` has the proofs.
+
+mod claim;
+mod conditioning;
+mod confidence;
+mod failure;
+mod intervals;
+mod mode;
+mod robust;
+mod rule;
+mod sampler;
+mod slides;
+mod visits;
+
+pub use confidence::Interval;
+pub use intervals::IntervalModel;
+pub use mode::Mode;
+pub use slides::{SlidesRow, slides_system, slides_table};
+
+use self::claim::{Claim, Number, threshold};
+use self::conditioning::Conditioning;
+use self::failure::{Failure, Runs};
+use self::intervals::{Intervals, filtered};
+use self::rule::sample_until;
+use self::sampler::{Sampler, support_of};
+use self::visits::Visits;
+use crate::check::{Answer, check};
+use crate::diagnostic::{Error, Result};
+use crate::model::{Initial, Model};
+use crate::progress::{Progress, Silent};
+use crate::syntax::Property;
+
+/// The guarantee that is asked for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Request {
+    /// The absolute error allowed, above 0.
+    pub epsilon: f64,
+    /// The chance allowed that any part of the guarantee fails, between 0 and 1.
+    pub delta: f64,
+    /// `None` picks one from the properties.
+    pub mode: Option<Mode>,
+    /// It alone fixes the sample.
+    pub seed: u64,
+    /// A guarantee that needs more transitions of the system is refused.
+    pub max_events: u64,
+}
+
+/// A learned model, and what is proved of it.
+#[derive(Clone, Debug)]
+pub struct Certificate {
+    /// The mode that was used.
+    pub mode: Mode,
+    /// What is guaranteed, in words.
+    pub guarantee: String,
+    /// The transitions that were observed.
+    pub events: u64,
+    /// The runs that they came in.
+    pub runs: u64,
+    /// What was added to each count of the support: 0 for the frequency estimate.
+    pub smoothing: f64,
+    /// It has the states, variables, labels and rewards of the true model.
+    pub model: Model,
+    /// Present in [`Mode::Intervals`].
+    pub intervals: Option<IntervalModel>,
+    /// For each property, its learned value or the reason why it has no guarantee.
+    pub estimates: Vec<Result<Estimate>>,
+}
+
+/// What is known of one property.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Estimate {
+    /// Its learned value.
+    pub learned: Answer,
+    /// Bounds on its true value or, where it has a threshold, on the number that is compared.
+    /// There are none where the support decides the property, which is then exact.
+    pub bounds: Option<Interval>,
+    /// Whether a threshold lies within those bounds, so that the verdict could be wrong.
+    pub is_undecided: bool,
+}
+
+impl Request {
+    /// The default limit: a minute or two of sampling.
+    pub const MAX_EVENTS: u64 = 10_000_000_000;
+
+    /// A request in the default mode, with seed 0.
+    pub fn new(epsilon: f64, delta: f64) -> Self {
+        Self {
+            epsilon,
+            delta,
+            mode: None,
+            seed: 0,
+            max_events: Self::MAX_EVENTS,
+        }
+    }
+
+    /// The events after which a forecast is believed, and a single run is given up.
+    fn pilot_events(&self) -> u64 {
+        (self.max_events / 100).max(self.max_events.min(10_000_000))
+    }
+}
+
+/// Samples `truth` until the guarantee holds, jointly, for the resolved properties that have one.
+pub fn certify(
+    truth: &Model,
+    properties: &[Property],
+    request: &Request,
+    progress: &dyn Progress,
+) -> Result<Certificate> {
+    let Request { epsilon, delta, .. } = *request;
+    if !(0.0 < epsilon && epsilon.is_finite() && 0.0 < delta && delta < 1.0) {
+        return Err(Error::new(
+            "epsilon must be above 0, and delta between 0 and 1",
+        ));
+    }
+    if matches!(&truth.initial, Initial::Distribution(first) if first.len() > 1) {
+        return Err(
+            Error::new("there is no guarantee for a model whose first state is random")
+                .help("let one initial state draw it"),
+        );
+    }
+    let support = &support_of(truth);
+    let on_support = check(support, properties, &Silent).into_iter();
+    let claim = |(property, checked): (_, Result<_>)| {
+        let claim = Claim::of(property, support);
+        claim.and_then(|claim| checked.map(|_| claim))
+    };
+    let mut claims: Vec<_> = properties.iter().zip(on_support).map(claim).collect();
+    let mode = request
+        .mode
+        .unwrap_or_else(|| Mode::suited_to(&claims, support, request));
+    mode.suits(support)?;
+    for (claim, property) in claims.iter_mut().zip(properties) {
+        if let Ok(Err(uncovered)) = claim.as_ref().map(|claim| mode.covers(claim, support)) {
+            *claim = Err(uncovered.or_at(&property.expr.span));
+        }
+    }
+
+    let numbers: Vec<&Number> = mode::numbers(&claims).collect();
+    let mut sampler = Sampler::new(truth, support, request.seed, request.pilot_events());
+    let mut found = sample(mode, &numbers, &mut sampler, request, progress)?;
+    let model = sampler.learned(found.smoothing);
+    let mut estimate = |claim: &Result<Claim>, learned: Result<Answer>| {
+        let Claim::Number(number) = claim.as_ref().map_err(Error::clone)? else {
+            return Ok(Estimate {
+                learned: learned?,
+                bounds: None,
+                is_undecided: false,
+            });
+        };
+        let (bounds, share) = found.numbers.next().expect("each number has its bounds");
+        let threshold = threshold(number.query, support);
+        Ok(Estimate {
+            learned: share.map_or(learned, |share| Ok(Answer::Number(share)))?,
+            bounds: Some(bounds),
+            is_undecided: threshold.is_some_and(|at| (bounds.low..=bounds.high).contains(&at)),
+        })
+    };
+    let learned = claims.iter().zip(check(&model, properties, progress));
+    Ok(Certificate {
+        mode,
+        guarantee: mode.guarantee(request, numbers.len()),
+        events: sampler.sample.events,
+        runs: sampler.sample.runs,
+        estimates: learned
+            .map(|(claim, learned)| estimate(claim, learned))
+            .collect(),
+        smoothing: found.smoothing,
+        intervals: found.intervals,
+        model,
+    })
+}
+
+/// What a rule leaves, besides the counts.
+struct Found {
+    smoothing: f64,
+    intervals: Option<IntervalModel>,
+    /// The bounds on each number, and its value if that comes from runs of its own.
+    numbers: std::vec::IntoIter<(Interval, Option<f64>)>,
+}
+
+fn sample(
+    mode: Mode,
+    numbers: &[&Number],
+    sampler: &mut Sampler,
+    request: &Request,
+    progress: &dyn Progress,
+) -> Result<Found> {
+    let (support, &Request { epsilon, delta, .. }) = (sampler.sample.support, request);
+    let found = |smoothing, intervals, numbers: Vec<_>| Found {
+        smoothing,
+        intervals,
+        numbers: numbers.into_iter(),
+    };
+    let smoothing = match mode {
+        Mode::Failure | Mode::FailureOkamoto => {
+            let runs = if mode == Mode::Failure {
+                Runs::Sequential
+            } else {
+                Runs::Okamoto
+            };
+            let share = |number: &&Number| {
+                let race = number.race(support).expect("the mode covers it");
+                let mut rule =
+                    Failure::new(support, &race, runs, epsilon, delta / numbers.len() as f64);
+                sample_until(&mut rule, sampler, request, progress)?;
+                Ok((Interval::around(rule.share(), epsilon), Some(rule.share())))
+            };
+            return Ok(found(
+                0.0,
+                None,
+                numbers.iter().map(share).collect::<Result<_>>()?,
+            ));
+        }
+        Mode::Intervals => {
+            let mut rule = Intervals::new(support, numbers, epsilon, delta)?;
+            sample_until(&mut rule, sampler, request, progress)?;
+            let bounds = rule.bounds.into_iter().map(|bounds| (bounds, None));
+            return Ok(found(rule.smoothing, rule.model, bounds.collect()));
+        }
+        Mode::Ctl => {
+            let mut rule = Visits::new(support, epsilon, delta)?;
+            sample_until(&mut rule, sampler, request, progress)?;
+            rule.smoothing
+        }
+        Mode::CtlStated => {
+            let mut rule = Conditioning::new(support, epsilon, delta);
+            sample_until(&mut rule, sampler, request, progress)?;
+            rule.smoothing
+        }
+    };
+    let model = sampler.sample.model(smoothing);
+    let bounds = |number: &&Number| {
+        let values = number.values(&model)?;
+        let around = Vec::from_iter(values.iter().map(|&value| Interval::around(value, epsilon)));
+        Ok((filtered(None, &values, &around).0, None))
+    };
+    Ok(found(
+        smoothing,
+        None,
+        numbers.iter().map(bounds).collect::<Result<_>>()?,
+    ))
+}

@@ -1,0 +1,80 @@
+//! The loop that all modes share: sample, look, and stop or go on.
+
+use std::ops::RangeInclusive;
+
+use super::Request;
+use super::sampler::{Endless, Sample, Sampler};
+use crate::diagnostic::{Error, Result};
+use crate::progress::Progress;
+
+/// The rounds between two reports of progress.
+const ROUNDS_A_REPORT: u64 = 256;
+
+/// How to sample and when to stop. Its proof holds whenever, and however often, it looks.
+pub(super) trait Rule {
+    /// The factor by which the sample grows between two looks. Dear looks want large steps.
+    const GROWTH: RangeInclusive<f64> = 1.02..=4.0;
+
+    /// No fewer events than this will do, whatever the probabilities are.
+    fn fewest_events(&self) -> f64;
+
+    /// Samples one run from each initial state.
+    fn round(&mut self, sampler: &mut Sampler) -> Result<(), Endless>;
+
+    /// At most `rounds` if the guarantee holds now, and else a forecast, which may be infinite.
+    fn rounds_needed(&mut self, sample: &Sample, rounds: f64) -> Result<f64>;
+}
+
+/// Samples until `rule` is met, unless that takes more events than `request` allows.
+pub(super) fn sample_until<R: Rule>(
+    rule: &mut R,
+    sampler: &mut Sampler,
+    request: &Request,
+    progress: &dyn Progress,
+) -> Result<()> {
+    let limit = request.max_events;
+    let fewest = rule.fewest_events();
+    if fewest > limit as f64 {
+        return Err(out_of_reach(
+            &format!("needs at least {fewest:.1e} events"),
+            limit,
+        ));
+    }
+    progress.stage("sampling", None);
+    let (mut rounds, mut next_look, mut reported) = (0, 1, sampler.sample.events);
+    loop {
+        while rounds < next_look && sampler.sample.events < limit {
+            rule.round(sampler).map_err(|Endless| {
+                let reason = format!("has a run of over {} events", request.pilot_events());
+                out_of_reach(&reason, limit)
+            })?;
+            rounds += 1;
+            if rounds % ROUNDS_A_REPORT == 0 {
+                progress.advance(sampler.sample.events - reported);
+                reported = sampler.sample.events;
+            }
+        }
+        let (done, events) = (rounds as f64, sampler.sample.events);
+        let needed = rule.rounds_needed(&sampler.sample, done)?;
+        if needed <= done {
+            return Ok(());
+        }
+        let forecast = needed / done * events as f64;
+        if events >= limit || (events >= request.pilot_events() && forecast > limit as f64) {
+            let reason = match forecast.is_finite() {
+                true => format!("needs about {forecast:.1e} events, judging by the first {events}"),
+                false => format!("needs transitions that {events} events have not shown"),
+            };
+            return Err(out_of_reach(&reason, limit));
+        }
+        let grown = needed.clamp(done * R::GROWTH.start(), done * R::GROWTH.end());
+        next_look = grown.ceil() as u64;
+    }
+}
+
+fn out_of_reach(reason: &str, limit: u64) -> Error {
+    Error::new(format!(
+        "the guarantee is out of reach: it {reason}, and the limit is {limit:.1e}"
+    ))
+    .help("give a larger --epsilon or --max-events, or another --mode")
+}
