@@ -41,9 +41,24 @@ impl<N: Number> Row<N> {
         }
     }
 
-    fn normalise(&mut self) -> Outcome<()> {
+    /// The `x` that satisfies the row, given the `values` of its targets.
+    pub fn value(&self, values: &[N]) -> N {
+        let add = |sum: N, (target, weight): &(u32, N)| {
+            sum.plus(&weight.times(&values[*target as usize]))
+        };
+        self.entries
+            .iter()
+            .fold(self.gain.clone(), add)
+            .over(&self.total())
+    }
+
+    fn total(&self) -> N {
         let weights = self.entries.iter().map(|entry| &entry.1);
-        let total = weights.fold(self.exit.clone(), |sum, weight| sum.plus(weight));
+        weights.fold(self.exit.clone(), |sum, weight| sum.plus(weight))
+    }
+
+    fn normalise(&mut self) -> Outcome<()> {
+        let total = self.total();
         let weights = self.entries.iter_mut().map(|entry| &mut entry.1);
         for number in weights.chain([&mut self.exit, &mut self.gain, &mut self.time]) {
             *number = moderate(number.over(&total))?;
@@ -69,10 +84,7 @@ pub(super) fn solve<N: Number>(
     rows[order[order.len() - 1]].normalise()?;
     let mut solution = vec![N::default(); rows.len()];
     for &state in order.iter().rev() {
-        let Row { entries, gain, .. } = &rows[state];
-        solution[state] = entries.iter().fold(gain.clone(), |sum, (target, weight)| {
-            sum.plus(&weight.times(&solution[*target as usize]))
-        });
+        solution[state] = rows[state].value(&solution);
     }
     Ok(solution)
 }

@@ -10,8 +10,7 @@ use crate::syntax::Optimum;
 
 /// `x[s]` is the best of `gains[row] + matrix[row] · x` over the rows of `s`.
 ///
-/// No row loops, and each sums to 1 with its exit. The exit is kept because it cannot be had by
-/// subtraction where it is tiny.
+/// Each row sums to 1 with its exit, which is kept because subtraction loses it where it is tiny.
 #[derive(Default)]
 pub(super) struct Equations {
     pub matrix: Matrix,
@@ -31,7 +30,7 @@ impl Equations {
         }
     }
 
-    /// The solution, to a relative error of `tolerance`.
+    /// The solution, to a relative error of `tolerance`. No row may loop.
     pub fn solve(&self, optimum: Optimum, tolerance: f64, work_limit: f64) -> Result<Vec<f64>> {
         let mut iteration = None;
         let iterate = |budget: &mut Budget| {

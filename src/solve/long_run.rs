@@ -3,7 +3,7 @@
 use super::equations::Equations;
 use super::topological::Problem;
 use super::unbounded::free_rows;
-use super::{Ask, Earnings, Solver, best, gain, leaving};
+use super::{Ask, Earnings, Solver, best, chain_gain, leaving, optimal_gain};
 use crate::diagnostic::Result;
 use crate::graph::{Components, all_states, bottom_components, reachable, without};
 use crate::ids::{Id, StateId, StateSet};
@@ -104,7 +104,7 @@ impl Solver<'_> {
             jumps.finish_state();
             visits.push([rewards[state.index()] / rate, 1.0 / rate]);
         }
-        gain::of_chain(&jumps, &visits, self.work_limit)
+        chain_gain::solve(&jumps, &visits, self.work_limit)
     }
 
     fn choice_gain(
@@ -131,11 +131,6 @@ impl Solver<'_> {
             }
             component.matrix.finish_state();
         }
-        gain::of_choices(
-            &component.matrix,
-            &component.gains,
-            optimum,
-            self.work_limit,
-        )
+        optimal_gain::solve(&component, optimum, self.work_limit)
     }
 }

@@ -4,18 +4,19 @@
 //! solver that cannot reach the precision says so. `docs/numerics.md` has an overview.
 
 mod bounded;
+mod chain_gain;
 mod choices;
 mod elimination;
 mod equations;
 mod extrapolation;
 mod forward;
-mod gain;
 mod inversion;
 mod iteration;
 mod kernel;
 mod long_run;
 mod mixture;
 mod number;
+mod optimal_gain;
 mod policy;
 mod race;
 mod squaring;

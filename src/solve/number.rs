@@ -5,6 +5,8 @@ use dashu_float::round::mode::HalfEven;
 use num_complex::Complex64;
 
 use super::race::{Outcome, Stop};
+use super::rounding;
+use crate::sparse::Matrix;
 
 /// Arithmetic without subtraction. The default is 0.
 pub(super) trait Number: Clone + Default {
@@ -58,6 +60,12 @@ pub(super) trait Precision: Copy {
     fn epsilon(self) -> Self::Real;
     /// The cost of an operation, in operations on `f64`.
     fn cost(self) -> f64;
+
+    /// A relative difference that rounding in one row of `matrix` cannot come near.
+    fn noise(self, matrix: &Matrix) -> Self::Real {
+        let terms = rounding(matrix) / f64::EPSILON;
+        self.epsilon().times(&self.lift(8.0 * terms))
+    }
 }
 
 /// Plain `f64`.

@@ -9,9 +9,9 @@ use super::elimination::{self, Row};
 use super::equations::Equations;
 use super::number::{Double, Number, Precision, widening};
 use super::race::{Budget, Outcome, Stop, pass_work};
-use super::rounding;
-use crate::graph::{Predecessors, search};
+use crate::graph::{Predecessors, search, set_where};
 use crate::ids::{Id, StateId};
+use crate::sparse::Matrix;
 use crate::syntax::Optimum;
 
 /// The solution of `equations`. For a chain this is one elimination.
@@ -37,10 +37,14 @@ fn leaving_policy(Equations { matrix, exits, .. }: &Equations) -> Vec<usize> {
         return (0..matrix.row_count()).collect();
     }
     let exit = |state| matrix.rows(state).find(|&row| exits[row] > 0.0);
-    let mut policy: Vec<Option<usize>> = matrix.states().map(exit).collect();
-    let at_exits: Vec<usize> = (0..policy.len()).filter(|&s| policy[s].is_some()).collect();
+    complete(matrix, matrix.states().map(exit).collect())
+}
+
+/// Gives each state without a row one that leads towards the states that have one.
+pub(super) fn complete(matrix: &Matrix, mut policy: Vec<Option<usize>>) -> Vec<usize> {
+    let decided = set_where(policy.len(), |state| policy[state].is_some());
     let predecessors = Predecessors::new(matrix);
-    search(at_exits.into_iter(), |target, queue| {
+    search(decided.ones(), |target, queue| {
         for (row, state) in predecessors.of(target) {
             if policy[state.index()].is_none() {
                 policy[state.index()] = Some(row);
@@ -48,7 +52,7 @@ fn leaving_policy(Equations { matrix, exits, .. }: &Equations) -> Vec<usize> {
             }
         }
     });
-    let chosen = |row: Option<usize>| row.expect("each unknown state can leave");
+    let chosen = |row: Option<usize>| row.expect("the matrix is strongly connected");
     policy.into_iter().map(chosen).collect()
 }
 
@@ -66,8 +70,7 @@ impl Search<'_> {
         if self.equations.matrix.is_chain() {
             return Ok(lower(&self.evaluate(precision, |_, _| ())?));
         }
-        let terms = rounding(&self.equations.matrix) / f64::EPSILON;
-        let noise = precision.epsilon().times(&precision.lift(8.0 * terms));
+        let noise = precision.noise(&self.equations.matrix);
         let margin = precision.lift(1.0).plus(&noise);
         let values = self.optimise(precision, &margin, |_, _| ())?;
 
@@ -84,7 +87,7 @@ impl Search<'_> {
         let proved = self.equations.matrix.states().all(|state| {
             let (value, limit) = (&values[state.index()], &bound[state.index()]);
             let rows = self.equations.matrix.rows(state);
-            let mut after = rows.map(|row| value_of(&self.row(precision, row), &bound));
+            let mut after = rows.map(|row| self.row(precision, row).value(&bound));
             match optimum {
                 Optimum::Max => {
                     *limit <= value.times(&slack) && after.all(|x| x.times(&margin) <= *limit)
@@ -117,7 +120,7 @@ impl Search<'_> {
                     }
                     let mut equation = self.row(precision, row);
                     adjust(state, &mut equation);
-                    let offer = value_of(&equation, &values);
+                    let offer = equation.value(&values);
                     let better = match self.optimum {
                         Optimum::Max => offer > values[state].times(margin),
                         Optimum::Min => offer.times(margin) < values[state],
@@ -154,13 +157,4 @@ impl Search<'_> {
             ..Row::of(&self.equations.matrix, row, precision)
         }
     }
-}
-
-fn value_of<N: Number>(row: &Row<N>, values: &[N]) -> N {
-    let (mut sum, mut total) = (row.gain.clone(), row.exit.clone());
-    for (target, weight) in &row.entries {
-        sum = sum.plus(&weight.times(&values[*target as usize]));
-        total = total.plus(weight);
-    }
-    sum.over(&total)
 }

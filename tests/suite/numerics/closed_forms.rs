@@ -85,6 +85,18 @@ fn rare_states_of_a_long_queue_have_their_long_run_share() {
     }
 }
 
+#[test]
+fn a_controlled_queue_has_its_best_and_worst_long_run_share() {
+    let size = 2000usize;
+    let matrix = Matrix::from_rows((0..size).map(|x| {
+        [0.5, 0.25, 0.4].map(|up| [((x + 1).min(size - 1), up), (x.saturating_sub(1), 1.0 - up)])
+    }));
+    let (solver, long) = (Solver::new(&matrix, Mdp), indicator(&set(size, 30..size)));
+    let share = |ask| solver.long_run(in_states(&long), ask).unwrap()[0];
+    assert_close(share(MIN), 3f64.powi(-30));
+    assert_close(share(MAX), 1970.0 / 2000.0);
+}
+
 /// Components that fail and are repaired independently, one a bit.
 fn switches(rates: &[(f64, f64)]) -> Matrix {
     chain(1 << rates.len(), |state| {

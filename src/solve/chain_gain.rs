@@ -1,18 +1,17 @@
-//! The long-run average reward of one end component.
+//! The long-run average reward of an irreducible chain.
 
 use super::elimination::{self, Row};
 use super::extrapolation::Extrapolation;
 use super::iteration::add_row;
 use super::number::{Double, Precision, widening};
 use super::race::{Budget, Outcome, Stop, pass_work, race};
-use super::{TINY, TOLERANCE, best, imprecise, rounding};
+use super::{TINY, TOLERANCE, best, rounding};
 use crate::diagnostic::Result;
-use crate::ids::Id;
 use crate::sparse::Matrix;
 use crate::syntax::Optimum;
 
 /// The gain of an irreducible chain, from its jumps and the reward and time of a visit to each state.
-pub(super) fn of_chain(jumps: &Matrix, visits: &[[f64; 2]], work_limit: f64) -> Result<f64> {
+pub(super) fn solve(jumps: &Matrix, visits: &[[f64; 2]], work_limit: f64) -> Result<f64> {
     let mut ratios = None;
     let iterate = |budget: &mut Budget| {
         ratios
@@ -101,43 +100,4 @@ impl<'a> Ratios<'a> {
             }
         }
     }
-}
-
-/// The optimal gain of an end component, by relative value iteration.
-///
-/// Whatever the biases are, the gain lies between the least and the greatest change that one step
-/// makes to them (Odoni, 1969).
-pub(super) fn of_choices(
-    matrix: &Matrix,
-    rewards: &[f64],
-    optimum: Optimum,
-    work_limit: f64,
-) -> Result<f64> {
-    let rounding = rounding(matrix);
-    let mut biases = vec![0.0; matrix.state_count()];
-    let mut changes = biases.clone();
-    let mut budget = Budget(work_limit / 16.0);
-    while budget.spend(pass_work(matrix) + 16.0).is_ok() {
-        let (mut low, mut high) = (f64::INFINITY, 0f64);
-        for (state, change) in matrix.states().zip(&mut changes) {
-            let after = |row| rewards[row] + matrix.dot(row, &biases);
-            let next = best(optimum, matrix.rows(state).map(after));
-            *change = next - biases[state.index()];
-            low = low.min(*change - next * rounding);
-            high = high.max(*change + next * rounding);
-        }
-        if high - low <= 2.0 * TOLERANCE * low {
-            return Ok(low.midpoint(high));
-        }
-        // Part of a step converges even where the component is periodic.
-        for (bias, change) in biases.iter_mut().zip(&changes) {
-            *bias += 0.75 * change;
-        }
-        let least = best(Optimum::Min, biases.iter().copied());
-        biases.iter_mut().for_each(|bias| *bias -= least);
-    }
-    Err(imprecise(format!(
-        "an end component of {} states mixes too slowly",
-        matrix.state_count()
-    )))
 }
