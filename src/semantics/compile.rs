@@ -253,17 +253,10 @@ impl<'a> Compiler<'a> {
                 format!("this must be constant, but `{name}` is a variable"),
             );
         }
-        let error = Error::at(
+        Error::at(
             span,
             format!("there is no variable, constant or formula `{name}`"),
-        );
-        match self
-            .scope
-            .names()
-            .find(|known| known.eq_ignore_ascii_case(name))
-        {
-            Some(known) => error.help(format!("did you mean `{known}`?")),
-            None => error,
-        }
+        )
+        .suggest(name, self.scope.names())
     }
 }

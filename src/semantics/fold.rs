@@ -104,13 +104,9 @@ pub(super) fn is_fixed(node: &Node) -> bool {
     match node {
         Node::Constant(_) | Node::Fault(_) => true,
         // Runs that give no finite number are left unfolded, to be explained if they are used.
-        Node::Reals(run) => operands_are_fixed(run),
+        Node::Reals(run) => run.is_fixed,
         _ => false,
     }
-}
-
-fn operands_are_fixed(run: &Run) -> bool {
-    is_fixed(&run.first) && run.rest.iter().all(|(_, operand)| is_fixed(operand))
 }
 
 fn evaluated(node: &Node) -> Node {
@@ -329,12 +325,13 @@ fn run(of_type: Type, first: Node, rest: Vec<(Operation, Node)>, span: &Span) ->
     if let Some(field) = shifted(&first, &rest) {
         return Node::Read(field);
     }
+    let fixed = is_fixed(&first) && rest.iter().all(|(_, operand)| is_fixed(operand));
     let run = Arc::new(Run {
         first,
         rest,
+        is_fixed: fixed,
         span: span.clone(),
     });
-    let fixed = operands_are_fixed(&run);
     let node = if of_type == Type::Int {
         Node::Ints(run)
     } else {

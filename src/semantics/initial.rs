@@ -13,8 +13,8 @@ use crate::syntax::{BinaryOp, Domain, Expr, Program, Type};
 
 /// The most words that the initial states may take.
 const MAX_WORDS: usize = 50_000_000;
-/// The most nodes evaluated in the search, which takes a few seconds.
-const MAX_EFFORT: usize = 1_000_000_000;
+/// The most nodes and variables looked at in the search, which takes a few seconds.
+const MAX_EFFORT: usize = 500_000_000;
 
 /// The packed initial states, one after another.
 pub(super) fn states(
@@ -88,7 +88,8 @@ fn search(condition: &Expr, scope: &Scope) -> Result<Vec<u64>> {
         corners.truncate(start + 2 * words);
         let (least, greatest) = corners[start..].split_at(words);
         let range = |index: usize| (fields[index].read(least), fields[index].read(greatest));
-        let Some(open) = (first_open..fields.len()).find(|&it| range(it).0 < range(it).1) else {
+        let width = |index| range(index).1.abs_diff(range(index).0);
+        let Some(first_open) = (first_open..fields.len()).find(|&it| width(it) > 0) else {
             if qualifies
                 || node
                     .holds(least)
@@ -98,6 +99,7 @@ fn search(condition: &Expr, scope: &Scope) -> Result<Vec<u64>> {
             }
             continue;
         };
+        let mut open = first_open;
         if !qualifies {
             let mut region = Region {
                 least,
@@ -108,7 +110,7 @@ fn search(condition: &Expr, scope: &Scope) -> Result<Vec<u64>> {
                 (_, 0) => continue,
                 (lower, _) => qualifies = lower == 1,
             }
-            let extent = |index| range(index).1.abs_diff(range(index).0) as f64 + 1.0;
+            let extent = |index| width(index) as f64 + 1.0;
             let sure = if qualifies {
                 (open..fields.len()).map(extent).product()
             } else {
@@ -120,13 +122,19 @@ fn search(condition: &Expr, scope: &Scope) -> Result<Vec<u64>> {
                 words,
                 &condition.span,
             )?;
+            // Halving the widest range first lets each variable narrow down the others.
+            open = (first_open..fields.len())
+                .rev()
+                .max_by_key(|&it| width(it))
+                .unwrap_or(open);
+            effort += fields.len() - first_open;
         }
         let (low, high) = range(open);
         let middle = low.wrapping_add_unsigned(high.abs_diff(low) / 2);
         corners.extend_from_within(start..);
         fields[open].write(&mut corners[start..], middle + 1);
         fields[open].write(&mut corners[start + 3 * words..], middle);
-        pending.extend([(open, qualifies); 2]);
+        pending.extend([(first_open, qualifies); 2]);
     }
     Ok(found)
 }
@@ -163,7 +171,7 @@ const UNKNOWN: Bounds = (i64::MIN, i64::MAX);
 impl Region<'_> {
     /// Bounds on an integer or a truth value, over the region. A double is exact or unknown.
     fn bounds(&mut self, node: &Node) -> Bounds {
-        *self.effort += 4;
+        *self.effort += 1;
         match node {
             Node::Constant(value) => (*value, *value),
             Node::Read(field) => (field.read(self.least), field.read(self.greatest)),

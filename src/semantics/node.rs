@@ -49,6 +49,8 @@ pub(super) enum Node {
 pub(super) struct Run {
     pub first: Node,
     pub rest: Vec<(Operation, Node)>,
+    /// Whether no operand depends on the state.
+    pub is_fixed: bool,
     pub span: Span,
 }
 
@@ -250,7 +252,9 @@ fn on_reals(operation: Operation, left: f64, right: f64) -> Word {
         Operation::Min | Operation::Max if left.is_nan() || right.is_nan() => f64::NAN,
         Operation::Min => left.min(right),
         Operation::Max => left.max(right),
-        Operation::Log | Operation::Mod if right <= 0.0 || right == 1.0 => f64::NAN,
+        Operation::Log | Operation::Mod if right <= 0.0 || right == 1.0 || right.is_infinite() => {
+            f64::NAN
+        }
         Operation::Log | Operation::Mod => left.ln() / right.ln(),
     })
 }

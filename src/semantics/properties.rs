@@ -1,6 +1,6 @@
 //! Makes each property stand alone, without the definitions of its file.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::compile::Extent;
 use super::order::{circular, distinct, needed_first};
@@ -8,7 +8,7 @@ use super::scope::Meaning;
 use super::system::check_labels;
 use super::{Constants, Scope};
 use crate::diagnostic::{Error, Result};
-use crate::syntax::{Constant, Expr, ExprKind, Name, Property, PropertyFile};
+use crate::syntax::{Definition, Expr, ExprKind, Name, Property, PropertyFile};
 
 /// The properties of `file`, with its constants, formulas, labels and references to named
 /// properties put in place. The names of the model, whose `scope` this is, stay.
@@ -19,7 +19,9 @@ pub fn resolve_properties(
     given: &Constants,
     scope: &Scope,
 ) -> Result<Vec<Result<Property>>> {
-    let resolver = Resolver::new(file, given, scope)?;
+    let mut definitions = bare(file, given, scope)?;
+    definitions.extend(quoted(file, scope)?);
+    let resolver = Resolver::new(definitions)?;
     let resolve = |property: &Property| {
         let mut resolved = property.clone();
         resolver.extent(&resolved.expr)?;
@@ -51,67 +53,80 @@ struct Resolver<'a> {
     extents: Vec<Result<Extent>>,
 }
 
-impl<'a> Resolver<'a> {
-    fn new(file: &'a PropertyFile, given: &Constants, model: &Scope) -> Result<Self> {
-        check_labels(&file.labels)?;
-        let constants = file.constants.iter().map(|it| &it.name);
-        distinct(
-            "the name",
-            constants.chain(file.formulas.iter().map(|it| &it.name)),
-        )?;
-        let mut scope = model.clone();
-        scope.define(&file.constants, &file.formulas, given)?;
+/// A definition of the property file.
+type Entry<'a> = (Reference<'a>, Name, Result<Expr>);
 
-        let mut definitions: Vec<(Reference<'a>, Name, Result<Expr>)> = Vec::new();
-        for Constant { name, .. } in &file.constants {
-            if let Some(Meaning::Constant(value)) = scope.meaning(&name.text) {
-                // An export repeats the constants of its property file, which is no conflict.
-                match (model.meaning(&name.text), value) {
-                    (None | Some(Meaning::Constant(Err(_))), _) => {}
-                    (Some(Meaning::Constant(Ok(theirs))), Ok(ours)) if theirs == ours => {}
-                    _ => return Err(taken(name)),
-                }
-                definitions.push((
-                    Reference::Bare(&name.text),
-                    name.clone(),
-                    value.clone().map(Expr::from),
-                ));
+/// The constants and formulas of `file`. They may repeat those of the model, as an export does.
+fn bare<'a>(file: &'a PropertyFile, given: &Constants, model: &Scope) -> Result<Vec<Entry<'a>>> {
+    let constants = file.constants.iter().map(|it| &it.name);
+    let names = constants.chain(file.formulas.iter().map(|it| &it.name));
+    distinct("the name", names.clone())?;
+    let mut scope = model.clone();
+    scope.define(&file.constants, &file.formulas, given)?;
+
+    let mut entries = Vec::new();
+    for name in names {
+        let body = match (scope.meaning(&name.text), model.meaning(&name.text)) {
+            (Some(Meaning::Constant(ours)), None | Some(Meaning::Constant(Err(_)))) => {
+                ours.clone().map(Expr::from)
             }
-        }
-        for formula in &file.formulas {
-            if model.meaning(&formula.name.text).is_some() {
-                return Err(taken(&formula.name));
+            (Some(Meaning::Formula(ours)), None) => Ok(ours.clone()),
+            (Some(Meaning::Constant(Ok(ours))), Some(Meaning::Constant(Ok(theirs))))
+                if ours == theirs =>
+            {
+                continue;
             }
-            definitions.push((
-                Reference::Bare(&formula.name.text),
-                formula.name.clone(),
-                Ok(formula.body.clone()),
-            ));
+            (Some(Meaning::Formula(ours)), Some(Meaning::Formula(theirs))) if ours == theirs => {
+                continue;
+            }
+            _ => return Err(taken(name)),
+        };
+        entries.push((Reference::Bare(&name.text), name.clone(), body));
+    }
+    Ok(entries)
+}
+
+/// The labels and named properties of `file`.
+fn quoted<'a>(file: &'a PropertyFile, model: &Scope) -> Result<Vec<Entry<'a>>> {
+    check_labels(&file.labels)?;
+    let mut entries = Vec::new();
+    for Definition { name, body } in &file.labels {
+        match model.labels.get(&name.text) {
+            None => entries.push((
+                Reference::Quoted(&name.text),
+                name.clone(),
+                Ok(body.clone()),
+            )),
+            Some(theirs) if theirs == body => {}
+            Some(_) => return Err(taken(name)),
         }
-        let quoted_from = definitions.len();
-        for label in &file.labels {
-            definitions.push((
-                Reference::Quoted(&label.name.text),
-                label.name.clone(),
-                Ok(label.body.clone()),
-            ));
-        }
-        for Property { name, expr } in &file.properties {
-            let Some(text) = name else { continue };
+    }
+    let labels: FxHashSet<&str> = file.labels.iter().map(|label| &*label.name.text).collect();
+    for Property { name, expr } in &file.properties {
+        let Some(text) = name.as_deref() else {
+            continue;
+        };
+        // In `"goal": P=? [ F "goal" ]`, and elsewhere in that file, "goal" means the label.
+        let is_label = matches!(text, "init" | "deadlock")
+            || labels.contains(text)
+            || model.labels.contains_key(text)
+            || expr
+                .descendants()
+                .any(|part| reference(part) == Some(Reference::Quoted(text)));
+        if !is_label {
             let name = Name {
-                text: text.clone(),
+                text: text.to_owned(),
                 span: expr.span.clone(),
             };
-            definitions.push((Reference::Quoted(text), name, Ok(expr.clone())));
+            entries.push((Reference::Quoted(text), name, Ok(expr.clone())));
         }
-        distinct(
-            "the name",
-            definitions[quoted_from..].iter().map(|it| &it.1),
-        )?;
-        Self::ordered(definitions)
     }
+    distinct("the property name", entries.iter().map(|entry| &entry.1))?;
+    Ok(entries)
+}
 
-    fn ordered(definitions: Vec<(Reference<'a>, Name, Result<Expr>)>) -> Result<Self> {
+impl<'a> Resolver<'a> {
+    fn new(definitions: Vec<Entry<'a>>) -> Result<Self> {
         let (references, names, bodies): (Vec<_>, Vec<_>, Vec<_>) =
             definitions.into_iter().collect();
         let mut resolver = Self {

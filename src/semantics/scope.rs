@@ -18,6 +18,8 @@ pub struct Scope {
     variables: Vec<Variable>,
     fields: Vec<Field>,
     words: usize,
+    /// Those of the program, if there is one.
+    pub(super) labels: IndexMap<String, Expr>,
 }
 
 #[derive(Clone, Debug)]
@@ -35,6 +37,7 @@ impl Default for Scope {
             variables: Vec::new(),
             fields: Vec::new(),
             words: 1,
+            labels: IndexMap::new(),
         }
     }
 }
@@ -128,11 +131,22 @@ impl Scope {
         } = constant;
         let fail = |message: String| Error::at(&name.span, message);
         match (value, given.get(&name.text)) {
-            (Some(value), None) => Ok(Compiler::new(self).constant(value, Some(*of_type))),
-            (Some(_), Some(_)) => Err(fail(format!(
-                "`--const` sets `{name}`, which has a value here"
-            ))
-            .help("leave out the `= ...` to make it a parameter")),
+            (Some(value), given) => {
+                let written = Compiler::new(self).constant(value, Some(*of_type));
+                // An export fixes the constants that its original left open, and both get the same `--const`.
+                let agrees = |given: Value| {
+                    written.as_ref().is_ok_and(|&it| {
+                        it == given || it.number().is_some() && it.number() == given.number()
+                    })
+                };
+                if given.is_none_or(agrees) {
+                    return Ok(written);
+                }
+                Err(fail(format!(
+                    "`--const` sets `{name}`, which has another value here"
+                ))
+                .help("leave out the `= ...` to make it a parameter"))
+            }
             (None, Some(value)) => match (value, of_type) {
                 (Value::Int(whole), Type::Double) => Ok(Ok(Value::Double(whole as f64))),
                 _ if value.of_type() == *of_type => Ok(Ok(value)),

@@ -227,7 +227,10 @@ impl System {
         out.words = state.len();
         out.branches.clear();
         out.moves.clear();
-        self.find_moves(state, out).map_err(|fault| {
+        let found = self
+            .find_moves(state, out)
+            .and_then(|()| self.check_rates(out));
+        found.map_err(|fault| {
             out.scratch = Scratch::default();
             self.scope.blame(fault, state)
         })?;
@@ -245,6 +248,22 @@ impl System {
             _ => {}
         }
         Ok(())
+    }
+
+    /// Each rate is sound, but their products and their sum may not be.
+    #[inline]
+    fn check_rates(&self, out: &Successors) -> Result<()> {
+        let rates = &out.branches.weights;
+        if self.kind != ModelKind::Ctmc
+            || rates.iter().sum::<f64>().is_finite() && !rates.contains(&0.0)
+        {
+            return Ok(());
+        }
+        let command = &self.commands[out.scratch.enabled[0] as usize];
+        Err(Error::at(
+            &command.span,
+            "the rates of this and other commands combine to a number too large or too small for a double",
+        ))
     }
 
     #[inline]

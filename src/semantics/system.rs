@@ -25,7 +25,6 @@ pub struct System {
     pub(super) kind: ModelKind,
     pub(super) scope: Arc<Scope>,
     initial: Vec<u64>,
-    labels: IndexMap<String, Expr>,
     pub(super) rewards: Vec<RewardRules>,
     pub(super) actions: Actions,
     pub(super) module_names: Vec<String>,
@@ -44,7 +43,12 @@ impl System {
     pub fn new(program: &Program, constants: &Constants) -> Result<Self> {
         let modules = declare::instances(program)?;
         let variables = declare::declared(program, &modules);
-        let scope = declare::scope(program, &variables, constants)?;
+        let mut scope = declare::scope(program, &variables, constants)?;
+        scope.labels = program
+            .labels
+            .iter()
+            .map(|it| (it.name.text.clone(), it.body.clone()))
+            .collect();
 
         let mut parts = Parts::default();
         for (index, module) in modules.iter().enumerate() {
@@ -81,11 +85,6 @@ impl System {
         Ok(Self {
             kind: program.kind.unwrap_or(ModelKind::Mdp),
             initial: initial::states(program, &variables, &scope)?,
-            labels: program
-                .labels
-                .iter()
-                .map(|it| (it.name.text.clone(), it.body.clone()))
-                .collect(),
             rewards,
             module_names: modules
                 .iter()
@@ -123,7 +122,7 @@ impl System {
 
     /// The labels that the program declares, with their conditions.
     pub fn labels(&self) -> &IndexMap<String, Expr> {
-        &self.labels
+        &self.scope.labels
     }
 }
 

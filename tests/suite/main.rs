@@ -1,7 +1,9 @@
 //! All integration tests, as one binary so that they link once.
 
 mod against_storm;
+pub mod ebnf;
 mod formulas;
+mod language;
 mod lassos;
 mod layers;
 mod numerics;

@@ -97,7 +97,7 @@ fn token(text: &str, first: char) -> Lexed<'_> {
         '0'..='9' => number(text),
         '.' => alt((tag(".."), number)).parse(text),
         '"' => quoted(text),
-        '<' => alt((tag("<=>"), tag("<="), tag("<"))).parse(text),
+        '<' => alt((tag("<=>"), tag("<="), tag("<<"), tag("<"))).parse(text),
         '>' | '!' => recognize((char(first), opt(char('=')))).parse(text),
         '=' | '-' => recognize((char(first), opt(char('>')))).parse(text),
         _ if starts_word(first) => take_while(continues_word)(text),

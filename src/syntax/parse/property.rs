@@ -137,7 +137,7 @@ fn foreign_feature(input: Tokens<'_>) -> Option<&'static str> {
     match (input.peek(), input.skip(1).peek(), input.skip(2).peek()) {
         ("multi", "(", _) => Some("multi-objective properties"),
         ("quantile", "(", _) => Some("quantiles"),
-        ("<", "<", _) | ("[", "[", _) => Some(GAMES),
+        ("<<", ..) | ("[", "[", _) => Some(GAMES),
         ("Pminmin" | "Pminmax" | "Pmaxmin" | "Pmaxmax", ..) => Some(GAMES),
         ("Rminmin" | "Rminmax" | "Rmaxmin" | "Rmaxmax", ..) => Some(GAMES),
         ("T" | "Tmin" | "Tmax" | "LRA" | "LRAmin" | "LRAmax", "=", "?") => {
@@ -167,7 +167,7 @@ pub(super) fn operator(outer: Tokens<'_>) -> Parsed<'_, Expr> {
 #[inline(never)]
 fn skipped<'a>(start: Tokens<'a>, feature: &'static str) -> Parsed<'a, Expr> {
     let mut rest = start;
-    if matches!(start.peek(), "<" | "[") {
+    if matches!(start.peek(), "<<" | "[") {
         while !matches!(rest.peek(), ">" | "]" | "") {
             rest = rest.skip(1);
         }
