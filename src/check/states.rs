@@ -8,8 +8,8 @@ use super::answer::Answer;
 use super::needs::{is_logical, is_plain, is_result};
 use super::values::{Values, Wanted, extremes, mean, not_a_number};
 use crate::diagnostic::{Error, Result, Span};
-use crate::graph::complement;
-use crate::ids::{Id, StateId, StateSet};
+use crate::graph::{complement, set_of};
+use crate::ids::StateSet;
 use crate::model::{Initial, Label, Model};
 use crate::solve::Solver;
 use crate::syntax::{BinaryOp, Expr, ExprKind, FilterOp, Type, UnaryOp, Value};
@@ -27,7 +27,7 @@ impl<'a> Checker<'a> {
         Self {
             model,
             solver: Solver::new(&model.transitions, model.kind),
-            initial: set_of(model, &model.initial.states()),
+            initial: set_of(&model.transitions, &model.initial.states()),
             conditions: Mutex::default(),
         }
     }
@@ -108,7 +108,7 @@ impl<'a> Checker<'a> {
                 .unwrap_or_else(PoisonError::into_inner)
         };
         match model.labels.get_key_value(name) {
-            Some((_, Label::States(states))) => Ok(set_of(model, states)),
+            Some((_, Label::States(states))) => Ok(set_of(&model.transitions, states)),
             Some((name, Label::Condition(condition))) => {
                 if let Some(holding) = known().get(name.as_str()) {
                     return Ok(holding.clone());
@@ -118,7 +118,7 @@ impl<'a> Checker<'a> {
                 Ok(holding)
             }
             None if name == "init" => Ok(self.initial.clone()),
-            None if name == "deadlock" => Ok(set_of(model, &[])),
+            None if name == "deadlock" => Ok(set_of(&model.transitions, &[])),
             None => {
                 let names = model.labels.keys().map(String::as_str);
                 let error = Error::at(span, format!("the model has no label \"{name}\""));
@@ -180,12 +180,6 @@ impl<'a> Checker<'a> {
         }
         computed.ok_or_else(|| Error::new("the model has no initial state"))
     }
-}
-
-fn set_of(model: &Model, states: &[StateId]) -> StateSet {
-    let mut set = StateSet::with_capacity(model.state_count());
-    set.extend(states.iter().map(|state| state.index()));
-    set
 }
 
 /// The outermost labels, queries, filters and paths of an expression.

@@ -6,6 +6,7 @@ mod check;
 mod compare;
 mod learn;
 mod outputs;
+mod pac;
 mod results;
 mod run;
 mod simulate;
@@ -47,6 +48,7 @@ enum Command {
     Learn(learn::Arguments),
     Check(check::Arguments),
     Compare(compare::Arguments),
+    Pac(pac::Arguments),
 }
 
 #[derive(Args)]
@@ -99,6 +101,7 @@ fn execute(Cli { command, common }: &Cli) -> Result<bool> {
         Command::Learn(arguments) => arguments.execute(common.format, &bars),
         Command::Check(arguments) => arguments.execute(&bars),
         Command::Compare(arguments) => arguments.execute(&bars),
+        Command::Pac(arguments) => arguments.execute(&bars),
     }?;
     drop(bars);
     results.print(common.format, common.quiet)

@@ -64,6 +64,13 @@ pub(crate) fn without(states: &StateSet, removed: &StateSet) -> StateSet {
     rest
 }
 
+/// The listed states, as a set.
+pub(crate) fn set_of(matrix: &Matrix, states: &[StateId]) -> StateSet {
+    let mut set = StateSet::with_capacity(matrix.state_count());
+    set.extend(states.iter().map(|state| state.index()));
+    set
+}
+
 /// The numbers below `count` that pass `test`.
 pub(crate) fn set_where(count: usize, mut test: impl FnMut(usize) -> bool) -> StateSet {
     let mut set = StateSet::with_capacity(count);

@@ -3,8 +3,8 @@
 use super::failure::Race;
 use crate::check::{is_path, problem, state_values};
 use crate::diagnostic::{Error, Result};
-use crate::graph::{all_states, set_where};
-use crate::ids::{Id, ModelKind, StateSet};
+use crate::graph::{all_states, set_of, set_where};
+use crate::ids::{ModelKind, StateSet};
 use crate::model::Model;
 use crate::solve::Solver;
 use crate::syntax::{Expr, ExprKind, FilterOp, Property, Quantity, Query, Temporal, TemporalOp};
@@ -63,11 +63,7 @@ impl<'a> Claim<'a> {
         let states = match (filter, condition) {
             (_, Some(condition)) => holding(condition, support)?,
             (Some(_), None) => all_states(&support.transitions),
-            (None, None) => {
-                let mut states = StateSet::with_capacity(support.state_count());
-                states.extend(support.initial.states().into_iter().map(Id::index));
-                states
-            }
+            (None, None) => set_of(&support.transitions, &support.initial.states()),
         };
         Ok(Self::Number(Number {
             query,
