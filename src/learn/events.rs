@@ -105,7 +105,6 @@ impl Events {
         self.rows[event as usize]
     }
 
-    #[allow(dead_code)]
     /// The events that leave a class.
     #[inline]
     pub fn leaving(&self, class: Class) -> Range<u32> {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::fit::room;
 use super::prior::Prior;
 use crate::diagnostic::Result;
 use crate::learn::events::Class;
@@ -16,17 +17,25 @@ const DEPTH: u32 = 12;
 /// A node with less than this part of the blue node's count is not compared.
 const THINNEST: u32 = 64;
 /// The evidence against a merge, in nats, that a pair of nodes must exceed to count.
-const NODE_PRICE: f64 = 1.0;
+const NODE_PRICE: f64 = 0.2;
 /// The evidence against a merge that rules it out.
-const VETO: f64 = 2.0;
+const VETO: f64 = 1.0;
 
-pub(super) fn merge(sample: &Sample, prior: &Prior, progress: &dyn Progress) -> Result<Structure> {
+/// After `budget` steps of work, each class keeps the states that it has.
+pub(super) fn merge(
+    sample: &Sample,
+    prior: &Prior,
+    budget: u64,
+    progress: &dyn Progress,
+) -> Result<Structure> {
     let judge = Greedy {
         prior,
         reds: vec![Vec::new(); sample.events.class_count()],
         probes: Vec::new(),
         branches: Vec::new(),
         pairs: Vec::new(),
+        budget,
+        room: room(sample).saturating_sub(sample.events.len()),
     };
     red_blue(sample, judge, progress)
 }
@@ -68,6 +77,8 @@ struct Greedy<'a> {
     probes: Vec<Probe>,
     branches: Vec<Branch>,
     pairs: Vec<Pair>,
+    budget: u64,
+    room: usize,
 }
 
 impl Judge for Greedy<'_> {
@@ -80,9 +91,14 @@ impl Judge for Greedy<'_> {
         if self.reds[class].is_empty() {
             return Ok(None);
         }
+        let width = graph.sample.events.leaving(blue.class).len();
+        let can_promote = self.budget > 0 && self.room >= width;
+        let candidates = self.reds[class]
+            .len()
+            .min(if self.budget > 0 { usize::MAX } else { 4 });
         self.flatten(graph, blue);
         let mut best: Option<(f64, usize)> = None;
-        for index in 0..self.reds[class].len() {
+        for index in 0..candidates {
             let red = self.reds[class][index];
             if let Some(evidence) = self.evidence(graph, blue, red.node) {
                 let score = evidence + f64::from(red.edges_in).ln();
@@ -91,11 +107,13 @@ impl Judge for Greedy<'_> {
                 }
             }
         }
-        Ok(best.map(|(_, index)| {
-            let red = &mut self.reds[class][index];
-            red.edges_in += 1;
-            red.node
-        }))
+        if best.is_none() && can_promote {
+            self.room -= width;
+            return Ok(None);
+        }
+        let red = &mut self.reds[class][best.map_or(0, |(_, index)| index)];
+        red.edges_in += 1;
+        Ok(Some(red.node))
     }
 
     fn promoted(&mut self, _: &Graph<'_>, blue: Blue, node: u32) {
@@ -147,9 +165,9 @@ impl Greedy<'_> {
         let (prior, events, probe) = (self.prior, &graph.sample.events, &self.probes[probe]);
         let mut sum = prior.stay(
             probe.class,
-            node.steps + probe.steps,
-            node.mass + probe.mass,
-        ) - prior.stay(probe.class, node.steps, node.mass);
+            (node.steps, node.mass),
+            (probe.steps, probe.mass),
+        );
         let branches = &self.branches[probe.branches.clone()];
         for row in branches.chunk_by(|a, b| events.row(a.event) == events.row(b.event)) {
             let mut tries = 0;
@@ -183,6 +201,9 @@ impl Greedy<'_> {
         {
             let local = self.likelihood(graph, probe, graph.node(node)) - self.probes[probe].alone;
             total += local;
+            self.budget = self
+                .budget
+                .saturating_sub(2 + self.probes[probe].branches.len() as u64);
             let against = -local - NODE_PRICE;
             let on_path = on_path + against;
             if on_path >= VETO {

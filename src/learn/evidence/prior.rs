@@ -51,10 +51,7 @@ impl Prior {
     /// What `more` steps of an event add to the log likelihood, after `known` of them.
     #[inline]
     pub fn outcome(&self, event: u32, known: u32, more: u32) -> f64 {
-        ln_rising(
-            self.strength * self.shares[event as usize] + f64::from(known),
-            more,
-        )
+        ln_rising(self.weight(event, known), more)
     }
 
     /// What `more` steps of a row add to the log likelihood, after `known` of them.
@@ -63,10 +60,10 @@ impl Prior {
         -ln_rising(self.strength + f64::from(known), more)
     }
 
-    /// The log likelihood of the mass of so many steps out of one state.
+    /// What the mass of `more` steps out of a state adds to the log likelihood, after the `known`.
     #[inline]
-    pub fn stay(&self, class: Class, steps: u32, mass: f64) -> f64 {
-        if self.stay == Stay::Plain || steps == 0 {
+    pub fn stay(&self, class: Class, known: (u32, f64), more: (u32, f64)) -> f64 {
+        if self.stay == Stay::Plain {
             return 0.0;
         }
         let mean = self.masses[class.index()];
@@ -74,13 +71,24 @@ impl Prior {
             0.0
         } else if self.stay == Stay::Timed {
             // Exponential delays, in units of their mean, with a Gamma(1, 1) rate.
-            let shape = f64::from(steps) + 1.0;
-            ln_rising(1.0, steps) - shape * (mass.max(0.0) / mean).ln_1p()
+            let shape = f64::from(known.0) + 1.0;
+            let spent = |time: f64| (1.0 + time.max(0.0) / mean).ln();
+            ln_rising(shape, more.0) + shape * spent(known.1)
+                - (shape + f64::from(more.0)) * spent(known.1 + more.1)
         } else {
-            let ends = mass.round() as u32;
-            ln_rising(self.strength * mean, ends)
-                + ln_rising(self.strength * (1.0 - mean), steps.saturating_sub(ends))
-                + self.row(0, steps)
+            let (ends, more_ends) = (known.1 as u32, more.1 as u32);
+            let part = |share: f64, known: u32, more| {
+                ln_rising(self.strength * share + f64::from(known), more)
+            };
+            part(mean, ends, more_ends)
+                + part(1.0 - mean, known.0 - ends, more.0 - more_ends)
+                + self.row(known.0, more.0)
         }
+    }
+
+    /// The mean of an event's probability, up to [`Prior::strength`] plus its row's count.
+    #[inline]
+    pub fn weight(&self, event: u32, known: u32) -> f64 {
+        self.strength * self.shares[event as usize] + f64::from(known)
     }
 }

@@ -1,0 +1,179 @@
+//! Moves that lead edges to other states that exist: one edge, or all the edges into a state.
+
+use smallvec::SmallVec;
+
+use super::fit::Fit;
+use crate::learn::sample::Stay;
+
+/// A preview gives up when it has lost so many nats. A better target does so with chance e^-HOPELESS.
+const HOPELESS: f64 = 10.0;
+/// A preview has seen enough when it has gained so many.
+const CERTAIN: f64 = 60.0;
+/// A move is priced exactly if its preview loses less than this.
+const SLACK: f64 = 3.0;
+
+/// Leads an edge to a better target, if there is one.
+pub(super) fn retarget(fit: &mut Fit<'_>, edge: u32) -> bool {
+    if fit.edge(edge).count == 0 {
+        return false;
+    }
+    let state = fit.edge(edge).target;
+    let seat = f64::from(fit.degree(state).max(2) - 1).ln();
+    let candidates = candidates(fit, &[edge], state, -seat, HOPELESS);
+    try_candidates(fit, &[edge], &candidates)
+}
+
+/// Leads all edges into a state to another, if that is better.
+pub(super) fn merge(fit: &mut Fit<'_>, state: u32) -> bool {
+    let edges = fit.incoming(state).to_vec();
+    if edges.is_empty() {
+        return false;
+    }
+    let rivals = fit.rivals(state).count() as f64;
+    let saved = fit
+        .outgoing(state)
+        .filter(|&edge| fit.edge(edge).count > 0)
+        .count() as f64
+        * (rivals + 2.0).ln();
+    let saved = saved + edges.len() as f64;
+    let candidates = candidates(fit, &edges, state, saved, HOPELESS + saved);
+    try_candidates(fit, &edges, &candidates)
+}
+
+fn try_candidates(fit: &mut Fit<'_>, edges: &[u32], candidates: &[(f64, u32)]) -> bool {
+    candidates.iter().take(2).any(|&(_, target)| {
+        let mark = fit.mark();
+        fit.redirect(edges, target);
+        fit.keep_if_better(mark)
+    })
+}
+
+/// The rivals of a state that look promising as the target of edges into it, best first.
+fn candidates(
+    fit: &mut Fit<'_>,
+    edges: &[u32],
+    state: u32,
+    bonus: f64,
+    patience: f64,
+) -> SmallVec<[(f64, u32); 8]> {
+    fit.file();
+    let mut preview = Preview {
+        fit,
+        edges,
+        state,
+        pending: Vec::new(),
+        work: 1,
+    };
+    let mut found = SmallVec::<[(f64, u32); 8]>::new();
+    for rival in fit.rivals(state) {
+        if let Some(gain) = preview.gain(rival, patience) {
+            let gain = gain + bonus + f64::from(fit.degree(rival)).ln();
+            if gain > -SLACK {
+                found.push((gain, rival));
+            }
+        }
+    }
+    fit.work += preview.work;
+    found.sort_by(|a, b| b.0.total_cmp(&a.0));
+    found
+}
+
+/// A quick estimate of a redirection's gain, which changes nothing and stops once the answer is clear.
+/// Each step is predicted from the counts of all others, in its old state and in its new.
+struct Preview<'a> {
+    fit: &'a Fit<'a>,
+    edges: &'a [u32],
+    state: u32,
+    pending: Vec<(u32, u32)>,
+    work: u64,
+}
+
+impl Preview<'_> {
+    fn gain(&mut self, target: u32, patience: f64) -> Option<f64> {
+        // Visits in strides of a large prime, as neighbours in a bag have much the same history.
+        const STRIDE: usize = 2_147_483_659;
+        let fit = self.fit;
+        let all: usize = self.edges.iter().map(|&edge| fit.nodes(edge).len()).sum();
+        let (mut gain, mut seen) = (0.0, 0);
+        for &edge in self.edges {
+            let nodes = fit.nodes(edge);
+            let (mut at, stride) = (0, STRIDE % nodes.len());
+            for _ in 0..nodes.len() {
+                self.pending.push((nodes[at], target));
+                while let Some((node, state)) = self.pending.pop() {
+                    gain += self.step(node, state, target);
+                    if gain < -patience {
+                        self.pending.clear();
+                        return None;
+                    }
+                }
+                seen += 1;
+                if gain > CERTAIN {
+                    return Some(gain * all as f64 / f64::from(seen));
+                }
+                at += stride;
+                at -= if at >= nodes.len() { nodes.len() } else { 0 };
+            }
+        }
+        Some(gain)
+    }
+
+    /// The gain of moving the steps out of one node to a state.
+    #[inline]
+    fn step(&mut self, parent: u32, state: u32, target: u32) -> f64 {
+        let fit = self.fit;
+        let (tree, prior) = (&fit.sample.tree, &fit.prior);
+        let mut children = tree.children(parent).peekable();
+        let (mut gain, mut tries, mut steps, mut mass, mut source) = (0.0, 0, 0, 0.0, state);
+        while let Some((child, node)) = children.next() {
+            self.work += 1;
+            let index = fit.edge_for(state, node.event);
+            let (old, new) = (fit.edge(fit.edge_of[child as usize]), fit.edge(index));
+            if old.source == state {
+                return 0.0;
+            }
+            let redirected =
+                new.target == self.state && (self.edges.len() > 1 || self.edges[0] == index);
+            let next = if redirected { target } else { new.target };
+            if new.count > 0 && next != old.target {
+                self.pending.push((child, next));
+            }
+            (source, steps, mass) = (old.source, steps + node.count, mass + tree.mass(child));
+            tries += node.count;
+            let (old_total, new_total) =
+                (fit.totals[old.row as usize], fit.totals[new.row as usize]);
+            let events = &fit.sample.events;
+            let row_ends = children
+                .peek()
+                .is_none_or(|(_, next)| events.row(next.event) != events.row(node.event));
+            if tries == 1 && row_ends {
+                let now = prior.weight(node.event, new.count)
+                    * (prior.strength + f64::from(old_total - 1));
+                let was = prior.weight(node.event, old.count - 1)
+                    * (prior.strength + f64::from(new_total));
+                gain += (now / was).ln();
+            } else {
+                self.work += 3;
+                gain += prior.outcome(node.event, new.count, node.count)
+                    - prior.outcome(node.event, old.count - node.count, node.count);
+                if row_ends {
+                    gain += prior.row(new_total, tries) - prior.row(old_total - tries, tries);
+                }
+            }
+            if row_ends {
+                tries = 0;
+            }
+        }
+        if fit.sample.stay != Stay::Plain && steps > 0 {
+            self.work += 2;
+            let (old, new) = (fit.state(source), fit.state(state));
+            gain += prior.stay(new.class, (new.steps, new.mass), (steps, mass))
+                - prior.stay(
+                    old.class,
+                    (old.steps - steps, old.mass - mass),
+                    (steps, mass),
+                );
+        }
+        gain
+    }
+}
