@@ -37,6 +37,7 @@ pub mod check;
 
 // Row 5
 pub mod evaluate;
+pub mod external;
 pub mod import;
 pub mod observe;
 pub mod report;

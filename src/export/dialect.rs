@@ -6,6 +6,7 @@
 use std::mem;
 
 use crate::ids::ModelKind;
+use crate::model::Model;
 use crate::semantics::Scope;
 use crate::syntax::{
     BinaryOp, Expr, ExprKind, Quantity, Query, RewardName, Temporal, TemporalOp, Threshold,
@@ -23,7 +24,15 @@ pub(crate) struct Dialect<'a> {
     pub rewards: Vec<Option<&'a str>>,
 }
 
-impl Dialect<'_> {
+impl<'a> Dialect<'a> {
+    pub fn of(model: &'a Model) -> Self {
+        Self {
+            kind: model.kind,
+            scope: model.valuations.scope(),
+            rewards: model.rewards.iter().map(|r| r.name.as_deref()).collect(),
+        }
+    }
+
     /// An equal property that both checkers read, as far as there is one.
     pub fn rewrite(&self, expr: &Expr) -> Expr {
         let mut expr = plain_logic(expr.clone());

@@ -85,12 +85,7 @@ impl PrismFile<'_> {
 
     /// The property that has, on this file, the value that `expr` has on the model.
     pub(crate) fn translate(&self, expr: &Expr, timing: Timing) -> Result<Expr> {
-        let model = self.portable.model;
-        let dialect = Dialect {
-            kind: model.kind,
-            scope: model.valuations.scope(),
-            rewards: model.rewards.iter().map(|r| r.name.as_deref()).collect(),
-        };
+        let dialect = Dialect::of(self.portable.model);
         let mut expr = dialect.rewrite(expr);
         self.rename(&mut expr, &dialect)?;
         if let Some((start, delay)) = self.portable.start.as_ref().zip(self.delay.as_ref()) {
