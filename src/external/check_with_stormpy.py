@@ -7,6 +7,7 @@ QUESTIONS has a JSON object on each line: a name, a formula, a filter or null, a
 
 import importlib
 import json
+import re
 import sys
 from collections.abc import Callable
 from functools import cache
@@ -47,7 +48,7 @@ def environment_for(stormpy: Any, formula: str) -> Any:
     solver.native().precision = solver.min_max().precision = stormpy.Rational(PRECISION)
     # In sound mode, Storm 2.0 repeats an instantaneous reward from its own last result, and so
     # answers for a later time. One pass has a bounded error too.
-    solver.force_soundness = "[ I=" not in formula
+    solver.force_soundness = not re.search(r"\bI=", formula)
     return environment
 
 

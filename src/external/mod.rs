@@ -69,18 +69,39 @@ impl Checker {
             Tool::Storm => ("TRACEMARK_STORM", "storm"),
             Tool::Stormpy => ("TRACEMARK_PYTHON", "python3"),
         };
-        let from_variable = || env::var_os(variable).filter(|name| !name.is_empty()).map(PathBuf::from);
-        let name = program.map(Path::to_owned).or_else(from_variable).unwrap_or_else(|| usual.into());
+        let from_variable = || {
+            env::var_os(variable)
+                .filter(|name| !name.is_empty())
+                .map(PathBuf::from)
+        };
+        let name = program
+            .map(Path::to_owned)
+            .or_else(from_variable)
+            .unwrap_or_else(|| usual.into());
         let found = which::which(&name).map_err(|_| {
-            Error::new(format!("cannot run {tool}: there is no program `{}`", name.display()))
-                .help(format!("install it and put it on the PATH, or set {variable} to its path"))
+            Error::new(format!(
+                "cannot run {tool}: there is no program `{}`",
+                name.display()
+            ))
+            .help(format!(
+                "install it and put it on the PATH, or set {variable} to its path"
+            ))
         })?;
-        Ok(Self { tool, program: std::path::absolute(found)?, time_limit })
+        Ok(Self {
+            tool,
+            program: std::path::absolute(found)?,
+            time_limit,
+        })
     }
 
     /// Checks resolved properties on a file in the PRISM language, as it is written. Constants
     /// that the file does not declare are ignored.
-    pub fn check_file(&self, path: &Path, constants: &Constants, properties: &[Property]) -> Result<Report> {
+    pub fn check_file(
+        &self,
+        path: &Path,
+        constants: &Constants,
+        properties: &[Property],
+    ) -> Result<Report> {
         let source = files::read_source(path)?;
         let program = parse_program(&source)?;
         let system = System::new(&program, constants)?;
@@ -93,12 +114,21 @@ impl Checker {
         let session = Session::new(self, declared)?;
         // A copy is plain UTF-8, whatever the file was, and has a name that is no option.
         fs::write(session.model_path(), &source.text)?;
-        let dialect = Dialect { kind: system.kind(), scope: system.scope(), rewards: system.reward_names().collect() };
+        let dialect = Dialect {
+            kind: system.kind(),
+            scope: system.scope(),
+            rewards: system.reward_names().collect(),
+        };
         let exprs = properties.iter().map(|property| match self.tool {
             Tool::Prism => Ok(property.expr.clone()),
             _ => Ok(dialect.rewrite(&property.expr)),
         });
-        let report = self.check(&session, exprs.collect(), &dialect, system.initial_states().len());
+        let report = self.check(
+            &session,
+            exprs.collect(),
+            &dialect,
+            system.initial_states().len(),
+        );
         report.map_err(|error| error.in_file(&source.name))
     }
 
@@ -108,23 +138,43 @@ impl Checker {
         let file = PrismFile::new(model, Some(shortest_sojourn(model)))?;
         let session = Session::new(self, Constants::default())?;
         files::write(&session.model_path(), |out| file.write(out))?;
-        let exprs = properties.iter().map(|property| file.translate(&property.expr, Timing::Exact));
+        let exprs = properties
+            .iter()
+            .map(|property| file.translate(&property.expr, Timing::Exact));
         let (initial_count, first_count) = match &model.initial {
             Initial::States(states) => (states.len(), 1),
             Initial::Distribution(first) => (1, first.len()),
         };
-        let mut report = self.check(&session, exprs.collect(), &Dialect::of(model), initial_count)?;
+        let mut report = self.check(
+            &session,
+            exprs.collect(),
+            &Dialect::of(model),
+            initial_count,
+        )?;
         if first_count > 1 {
             report.states = report.states.map(|count| count.saturating_sub(1));
-            report.transitions = report.transitions.map(|count| count.saturating_sub(first_count));
+            report.transitions = report
+                .transitions
+                .map(|count| count.saturating_sub(first_count));
         }
         Ok(report)
     }
 
-    fn check(&self, session: &Session, exprs: Vec<Result<Expr>>, model: &Dialect, initial_count: usize) -> Result<Report> {
+    fn check(
+        &self,
+        session: &Session,
+        exprs: Vec<Result<Expr>>,
+        model: &Dialect,
+        initial_count: usize,
+    ) -> Result<Report> {
         let answer = |expr: &Expr, ask: &mut dyn FnMut(Expr) -> Result<Answer>| match self.tool {
             Tool::Prism => ask(expr.clone()),
-            _ => storm::Splitter { model, initial_count, ask }.answer(expr),
+            _ => storm::Splitter {
+                model,
+                initial_count,
+                ask,
+            }
+            .answer(expr),
         };
         // One pass gathers the questions, and a second one puts their answers together.
         let mut questions = indexmap::IndexMap::new();
@@ -137,9 +187,15 @@ impl Checker {
         let report = session.ask(&questions.values().collect::<Vec<_>>())?;
         let mut look_up = |question: Expr| match questions.get_index_of(&question.to_string()) {
             Some(position) => report.answers[position].clone(),
-            None => Err(Error::new(format!("{} cannot check this property", self.tool))),
+            None => Err(Error::new(format!(
+                "{} cannot check this property",
+                self.tool
+            ))),
         };
-        let answers = exprs.into_iter().map(|expr| answer(&expr?, &mut look_up)).collect();
+        let answers = exprs
+            .into_iter()
+            .map(|expr| answer(&expr?, &mut look_up))
+            .collect();
         Ok(Report { answers, ..report })
     }
 }

@@ -39,7 +39,9 @@ impl Printed {
         let mut printed = Self::default();
         let mut current = None;
         // A last line with no end was cut off, perhaps in the middle of a number.
-        let lines = text.split_inclusive('\n').filter(|line| line.ends_with('\n'));
+        let lines = text
+            .split_inclusive('\n')
+            .filter(|line| line.ends_with('\n'));
         for found in lines.filter_map(|line| LINE.captures(line.trim_end())) {
             let group = |name| found.name(name).map(|group| group.as_str());
             let number = |name| group(name).and_then(|digits| digits.parse().ok());
@@ -49,7 +51,9 @@ impl Printed {
                 current = number("heading");
             }
             let answer = match (group("result"), group("error"), current) {
-                (Some(value), _, Some(_)) => answer(value).ok_or(format!("cannot read the result `{value}`")),
+                (Some(value), _, Some(_)) => {
+                    answer(value).ok_or(format!("cannot read the result `{value}`"))
+                }
                 (_, Some(error), Some(_)) => Err(error.to_owned()),
                 (_, Some(error), None) => {
                     printed.complaint.get_or_insert_with(|| error.to_owned());
@@ -73,17 +77,32 @@ impl Printed {
 
 /// A value, or a set or range of values, without the remarks in parentheses.
 fn answer(text: &str) -> Option<Answer> {
-    static REMARK: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"[-\d/]+ \(approx\. ([^)]*)\)| \([^)]*\)").expect("the pattern is fixed"));
+    static REMARK: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"[-\d/]+ \(approx\. ([^)]*)\)| \([^)]*\)").expect("the pattern is fixed")
+    });
     let text = REMARK.replace_all(text, "$1");
-    let values = text.trim_matches(['{', '}', '[', ']', ' ']).split(',').map(str::trim);
-    if let Ok(truths) = values.clone().map(str::parse).collect::<Result<Vec<bool>, _>>() {
+    let values = text
+        .trim_matches(['{', '}', '[', ']', ' '])
+        .split(',')
+        .map(str::trim);
+    if let Ok(truths) = values
+        .clone()
+        .map(str::parse)
+        .collect::<Result<Vec<bool>, _>>()
+    {
         return Some(Answer::Bool(!truths.contains(&false)));
     }
     let number = |value: &str| value.parse().ok().filter(|number: &f64| !number.is_nan());
     let numbers: Vec<f64> = values.map(number).collect::<Option<_>>()?;
-    let (low, high) = (numbers.iter().copied().reduce(f64::min)?, numbers.into_iter().reduce(f64::max)?);
-    Some(if low < high { Answer::Range(low, high) } else { Answer::Number(low) })
+    let (low, high) = (
+        numbers.iter().copied().reduce(f64::min)?,
+        numbers.into_iter().reduce(f64::max)?,
+    );
+    Some(if low < high {
+        Answer::Range(low, high)
+    } else {
+        Answer::Number(low)
+    })
 }
 
 #[cfg(test)]
@@ -94,7 +113,10 @@ mod tests {
     fn values_in_each_spelling() {
         for (text, value) in [
             ("0.25 (exact floating point)", Answer::Number(0.25)),
-            ("4.2E-4 (+/- 1e-7 estimated; rel err 1e-6)", Answer::Number(4.2e-4)),
+            (
+                "4.2E-4 (+/- 1e-7 estimated; rel err 1e-6)",
+                Answer::Number(4.2e-4),
+            ),
             ("1/125000 (approx. 8e-06)", Answer::Number(8e-6)),
             ("Infinity", Answer::Number(f64::INFINITY)),
             ("inf", Answer::Number(f64::INFINITY)),
@@ -102,7 +124,10 @@ mod tests {
             ("{true, false}", Answer::Bool(false)),
             ("{0.5, 0.25, 0.5}", Answer::Range(0.25, 0.5)),
             ("{0.5, 0.5}", Answer::Number(0.5)),
-            ("[0.1,Infinity] (range of values over initial states)", Answer::Range(0.1, f64::INFINITY)),
+            (
+                "[0.1,Infinity] (range of values over initial states)",
+                Answer::Range(0.1, f64::INFINITY),
+            ),
         ] {
             assert_eq!(answer(text), Some(value), "{text}");
         }
@@ -127,7 +152,13 @@ mod tests {
         );
         assert_eq!(printed.states, Some(26));
         assert_eq!(printed.answers.len(), 2);
-        assert_eq!(printed.answers[&4].as_ref().ok(), Some(&Answer::Number(0.5)));
-        assert_eq!(printed.answers[&2].as_ref().unwrap_err().message(), "storm: underflow");
+        assert_eq!(
+            printed.answers[&4].as_ref().ok(),
+            Some(&Answer::Number(0.5))
+        );
+        assert_eq!(
+            printed.answers[&2].as_ref().unwrap_err().message(),
+            "storm: underflow"
+        );
     }
 }

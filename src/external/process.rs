@@ -28,7 +28,10 @@ pub(super) struct Ended {
 pub(super) fn run(mut command: Command, log: &Path, time_limit: Duration) -> Result<Ended> {
     let began = Instant::now();
     let file = File::create(log)?;
-    command.stdin(Stdio::null()).stdout(file.try_clone()?).stderr(file);
+    command
+        .stdin(Stdio::null())
+        .stdout(file.try_clone()?)
+        .stderr(file);
     let program = Path::new(command.get_program()).to_owned();
     let mut command = CommandWrap::from(command);
     #[cfg(unix)]
@@ -37,13 +40,18 @@ pub(super) fn run(mut command: Command, log: &Path, time_limit: Duration) -> Res
     command.wrap(process_wrap::std::JobObject);
 
     let (child, guard) = create_guarded(|| {
-        let child = command.spawn().map_err(|cause| Error::new(format!("cannot run {}: {cause}", program.display())))?;
+        let child = command
+            .spawn()
+            .map_err(|cause| Error::new(format!("cannot run {}: {cause}", program.display())))?;
         let child = Arc::new(Mutex::new(child));
         let shared = Arc::clone(&child);
         Ok((child, move || end(&shared)))
     })?;
     let status = loop {
-        let status = child.lock().unwrap_or_else(PoisonError::into_inner).try_wait();
+        let status = child
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .try_wait();
         match status {
             Ok(None) if began.elapsed() < time_limit => thread::sleep(POLL),
             _ => break status,
@@ -51,7 +59,10 @@ pub(super) fn run(mut command: Command, log: &Path, time_limit: Duration) -> Res
     };
     end(&child);
     drop(guard);
-    Ok(Ended { printed: String::from_utf8_lossy(&fs::read(log)?).into_owned(), status: status? })
+    Ok(Ended {
+        printed: String::from_utf8_lossy(&fs::read(log)?).into_owned(),
+        status: status?,
+    })
 }
 
 fn end(child: &Mutex<Box<dyn ChildWrapper>>) {

@@ -50,7 +50,13 @@ impl<'a> Session<'a> {
             let path = folder.path().to_owned();
             Ok((folder, move || drop(fs::remove_dir_all(path))))
         })?;
-        Ok(Self { checker, constants, began: Instant::now(), folder, _guard: guard })
+        Ok(Self {
+            checker,
+            constants,
+            began: Instant::now(),
+            folder,
+            _guard: guard,
+        })
     }
 
     /// Where the model must be written.
@@ -75,13 +81,23 @@ impl<'a> Session<'a> {
             for &at in &batch {
                 match run.printed.answers.remove(&at) {
                     Some(answer) => answers[at] = Some(answer),
-                    None if batch.len() == 1 || run.timed_out => answers[at] = Some(Err(run.cause.clone())),
+                    None if batch.len() == 1 || run.timed_out => {
+                        answers[at] = Some(Err(run.cause.clone()))
+                    }
                     None => left.push(at),
                 }
             }
-            batches.extend(left.chunks(left.len().div_ceil(2).max(1)).rev().map(<[_]>::to_vec));
+            batches.extend(
+                left.chunks(left.len().div_ceil(2).max(1))
+                    .rev()
+                    .map(<[_]>::to_vec),
+            );
         }
-        Ok(Report { answers: answers.into_iter().flatten().collect(), states, transitions })
+        Ok(Report {
+            answers: answers.into_iter().flatten().collect(),
+            states,
+            transitions,
+        })
     }
 
     /// The sizes of the model, or the error if it is the model that the checker cannot handle.
@@ -92,7 +108,9 @@ impl<'a> Session<'a> {
     }
 
     fn run<'q>(&self, questions: impl Iterator<Item = (usize, &'q Expr)>) -> Result<Run> {
-        let Checker { tool, time_limit, .. } = self.checker;
+        let Checker {
+            tool, time_limit, ..
+        } = self.checker;
         let folder = self.folder.path();
         let lines = questions.map(|(at, question)| match tool {
             Tool::Stormpy => format!("{}\n", for_script(&format!("{NAME}{at}"), question)),
@@ -103,15 +121,23 @@ impl<'a> Session<'a> {
         let ended = process::run(self.command()?, &folder.join("log"), left)?;
         let printed = Printed::read(*tool, &ended.printed);
         let cause = match (ended.status, &printed.complaint) {
-            (None, _) => Error::new(format!("{tool} did not finish within the time limit of {time_limit:?}")),
+            (None, _) => Error::new(format!(
+                "{tool} did not finish within the time limit of {time_limit:?}"
+            )),
             (_, Some(complaint)) => Error::new(format!("{tool}: {complaint}")),
             (Some(status), None) => {
                 let last = ended.printed.lines().rfind(|line| !line.trim().is_empty());
-                let last = last.map(|line| format!(": {}", line.trim())).unwrap_or_default();
+                let last = last
+                    .map(|line| format!(": {}", line.trim()))
+                    .unwrap_or_default();
                 Error::new(format!("{tool} gave no result ({status}){last}"))
             }
         };
-        Ok(Run { printed, cause, timed_out: ended.status.is_none() })
+        Ok(Run {
+            printed,
+            cause,
+            timed_out: ended.status.is_none(),
+        })
     }
 
     fn command(&self) -> Result<Command> {
@@ -120,13 +146,26 @@ impl<'a> Session<'a> {
         let constants = Some(self.constants.to_string()).filter(|text| !text.is_empty());
         let option = |name| constants.iter().flat_map(move |text| [name, text.as_str()]);
         match self.checker.tool {
-            Tool::Prism => command.args([MODEL, QUESTIONS]).args(option("-const")).args(PRISM_SETTINGS.split(' ')),
+            Tool::Prism => command
+                .args([MODEL, QUESTIONS])
+                .args(option("-const"))
+                .args(PRISM_SETTINGS.split(' ')),
             Tool::Storm => command
-                .args(["--prism", MODEL, "--prop", QUESTIONS, "--prismcompat", "--buildfull"])
+                .args([
+                    "--prism",
+                    MODEL,
+                    "--prop",
+                    QUESTIONS,
+                    "--prismcompat",
+                    "--buildfull",
+                ])
                 .args(option("--constants"))
                 .args(STORM_SETTINGS.split(' ')),
             Tool::Stormpy => {
-                fs::write(self.folder.path().join(SCRIPT), include_str!("check_with_stormpy.py"))?;
+                fs::write(
+                    self.folder.path().join(SCRIPT),
+                    include_str!("check_with_stormpy.py"),
+                )?;
                 let constants = constants.as_deref().unwrap_or_default();
                 command.args(["-u", SCRIPT, MODEL, QUESTIONS, constants])
             }
@@ -138,7 +177,11 @@ impl<'a> Session<'a> {
 /// A question with its filter taken apart, since stormpy parses filters but does not apply them.
 fn for_script(name: &str, question: &Expr) -> serde_json::Value {
     let (formula, filter, states) = match &question.kind {
-        ExprKind::Filter(filter) => (&filter.value, Some(filter.op.spelling()), filter.states.as_ref()),
+        ExprKind::Filter(filter) => (
+            &filter.value,
+            Some(filter.op.spelling()),
+            filter.states.as_ref(),
+        ),
         _ => (question, None, None),
     };
     let states = states.map_or_else(|| "\"init\"".to_owned(), Expr::to_string);

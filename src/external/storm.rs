@@ -4,7 +4,9 @@ use crate::check::Answer;
 use crate::diagnostic::{Error, Result};
 use crate::export::{Dialect, is_path, simple};
 use crate::ids::ModelKind;
-use crate::syntax::{BinaryOp, Expr, ExprKind, Filter, FilterOp, Optimum, Quantity, Query, UnaryOp, Value};
+use crate::syntax::{
+    BinaryOp, Expr, ExprKind, Filter, FilterOp, Optimum, Quantity, Query, UnaryOp, Value,
+};
 
 pub(super) struct Splitter<'a> {
     pub model: &'a Dialect<'a>,
@@ -23,7 +25,8 @@ impl Splitter<'_> {
 
     /// Turns `P>=p [ !bounded ]` into `P<=1-p [ bounded ]`, and refuses what Storm gets wrong.
     fn prepare(&self, expr: &mut Expr) -> Result<()> {
-        expr.children_mut().try_for_each(|child| self.prepare(child))?;
+        expr.children_mut()
+            .try_for_each(|child| self.prepare(child))?;
         let ExprKind::Query(query) = &mut expr.kind else {
             return Ok(());
         };
@@ -33,12 +36,15 @@ impl Splitter<'_> {
             && path.children().any(has_bound)
         {
             // Storm 2.0 would count jumps instead of time.
-            return Err(Error::new("Storm cannot check a time bound inside a larger path formula"));
+            return Err(Error::new(
+                "Storm cannot check a time bound inside a larger path formula",
+            ));
         }
         if let Some(mut flipped) = flipped
             && let Some(threshold) = &mut flipped.threshold
         {
-            threshold.value = Expr::from(Value::Int(1)).binary(BinaryOp::Minus, threshold.value.clone());
+            threshold.value =
+                Expr::from(Value::Int(1)).binary(BinaryOp::Minus, threshold.value.clone());
             threshold.comparison = match threshold.comparison {
                 BinaryOp::Less => BinaryOp::Greater,
                 BinaryOp::LessOrEqual => BinaryOp::GreaterOrEqual,
@@ -53,7 +59,10 @@ impl Splitter<'_> {
     fn evaluate(&mut self, mut expr: Expr) -> Result<Answer> {
         match &expr.kind {
             ExprKind::Filter(filter) => return self.filter((**filter).clone()),
-            ExprKind::Query(query) if is_number(&expr) && let Some(flipped) = complement(query) => {
+            ExprKind::Query(query)
+                if is_number(&expr)
+                    && let Some(flipped) = complement(query) =>
+            {
                 return (self.ask)(ExprKind::Query(Box::new(flipped)).into()).map(one_minus);
             }
             ExprKind::Query(_) => return (self.ask)(expr),
@@ -65,11 +74,18 @@ impl Splitter<'_> {
         }
         for child in expr.children_mut() {
             if self.initial_count > 1 && self.reads_initial_state(child) {
-                return Err(Error::new("Storm cannot compute with the values of several initial states")
-                    .help("wrap each value in a filter"));
+                return Err(Error::new(
+                    "Storm cannot compute with the values of several initial states",
+                )
+                .help("wrap each value in a filter"));
             }
             *child = match self.evaluate(child.clone())? {
-                Answer::Number(number) => self.model.scope.constant(child).unwrap_or(Value::Double(number)).into(),
+                Answer::Number(number) => self
+                    .model
+                    .scope
+                    .constant(child)
+                    .unwrap_or(Value::Double(number))
+                    .into(),
                 Answer::Bool(holds) => Value::Bool(holds).into(),
                 Answer::Range(..) => return Err(Error::new("a range cannot be computed with")),
             };
@@ -84,24 +100,45 @@ impl Splitter<'_> {
     fn reads_initial_state(&self, expr: &Expr) -> bool {
         match expr.kind {
             ExprKind::Filter(_) => false,
-            ExprKind::Query(_) | ExprKind::Label(_) | ExprKind::Name(_) => self.model.scope.constant(expr).is_err(),
+            ExprKind::Query(_) | ExprKind::Label(_) | ExprKind::Name(_) => {
+                self.model.scope.constant(expr).is_err()
+            }
             _ => expr.children().any(|child| self.reads_initial_state(child)),
         }
     }
 
     fn filter(&mut self, mut filter: Filter) -> Result<Answer> {
-        let states = filter.states.get_or_insert_with(|| Value::Bool(true).into()).clone();
-        let with = |op| Filter { op, ..filter.clone() };
+        let states = filter
+            .states
+            .get_or_insert_with(|| Value::Bool(true).into())
+            .clone();
+        let with = |op| Filter {
+            op,
+            ..filter.clone()
+        };
         match filter.op {
-            FilterOp::Range => match (self.filter(with(FilterOp::Min))?, self.filter(with(FilterOp::Max))?) {
+            FilterOp::Range => match (
+                self.filter(with(FilterOp::Min))?,
+                self.filter(with(FilterOp::Max))?,
+            ) {
                 (Answer::Number(low), Answer::Number(high)) => Ok(Answer::Range(low, high)),
                 _ => Err(Error::new("a range needs numbers")),
             },
             FilterOp::State => {
-                let op = if is_number(&filter.value) { FilterOp::Max } else { FilterOp::ForAll };
-                match self.filter(Filter { op: FilterOp::Count, value: states, states: None })? {
+                let op = if is_number(&filter.value) {
+                    FilterOp::Max
+                } else {
+                    FilterOp::ForAll
+                };
+                match self.filter(Filter {
+                    op: FilterOp::Count,
+                    value: states,
+                    states: None,
+                })? {
                     Answer::Number(1.0) => self.filter(with(op)),
-                    count => Err(Error::new(format!("this filter needs one state, but has {count}"))),
+                    count => Err(Error::new(format!(
+                        "this filter needs one state, but has {count}"
+                    ))),
                 }
             }
             FilterOp::Min | FilterOp::Max | FilterOp::Average
@@ -114,11 +151,18 @@ impl Splitter<'_> {
                     op => op,
                 };
                 let value = ExprKind::Query(Box::new(flipped)).into();
-                self.filter(Filter { op, value, states: Some(states) }).map(one_minus)
+                self.filter(Filter {
+                    op,
+                    value,
+                    states: Some(states),
+                })
+                .map(one_minus)
             }
-            FilterOp::ArgMin | FilterOp::ArgMax | FilterOp::First | FilterOp::Print | FilterOp::PrintAll => {
-                Err(Error::new(format!("Storm has no filter `{}`", filter.op)))
-            }
+            FilterOp::ArgMin
+            | FilterOp::ArgMax
+            | FilterOp::First
+            | FilterOp::Print
+            | FilterOp::PrintAll => Err(Error::new(format!("Storm has no filter `{}`", filter.op))),
             _ => (self.ask)(ExprKind::Filter(Box::new(filter)).into()),
         }
     }
@@ -137,7 +181,11 @@ fn has_bound(path: &Expr) -> bool {
 
 /// For `Pmax [ !bounded ]`, which Storm rejects, `Pmin [ bounded ]`.
 fn complement(query: &Query) -> Option<Query> {
-    let Quantity::Probability(Expr { kind: ExprKind::Unary(UnaryOp::Not, path), .. }) = &query.quantity else {
+    let Quantity::Probability(Expr {
+        kind: ExprKind::Unary(UnaryOp::Not, path),
+        ..
+    }) = &query.quantity
+    else {
         return None;
     };
     (simple(path).is_some() && has_bound(path)).then(|| Query {
