@@ -76,20 +76,23 @@ class Viewer {
     Object.assign(this.part("detail"), { max: this.arrows.length, value: svg.dataset.common });
     this.filter();
     this.camera = new Camera(this.stage, svg);
-    if (this.camera.zoom < 1.5 * READABLE) this.fitShown();
+    if (this.camera.zoom < 1.5 * READABLE) this.camera.fit(this.shownBox());
     if (this.camera.zoom < READABLE) this.lookAtStart();
     this.listenToTools();
     this.listenToPointer();
   }
 
-  fitShown() {
-    this.camera.fit(boxAround([...this.stage.querySelectorAll(":is(.node, .arrow):not(.off)")]));
+  shownBox() {
+    return boxAround([...this.stage.querySelectorAll(":is(.node, .arrow):not(.off)")]);
   }
 
+  /** Shows the start at a readable size, with as little empty space above or below as can be. */
   lookAtStart() {
-    const { x, y } = this.nodes[0].getBBox();
-    const zoom = 1.3 * READABLE;
-    this.camera.look(x + (this.stage.clientWidth / 2 - 30) / zoom, y, zoom);
+    const [start, shown, zoom] = [this.nodes[0].getBBox(), this.shownBox(), 1.3 * READABLE];
+    const slack = Math.max(0, shown.height - this.stage.clientHeight / zoom) / 2;
+    const middle = shown.y + shown.height / 2;
+    const y = Math.min(middle + slack, Math.max(middle - slack, start.y));
+    this.camera.look(start.x - MARGIN + this.stage.clientWidth / 2 / zoom, y, zoom);
   }
 
   ends(arrow) {
@@ -181,7 +184,7 @@ class Viewer {
     };
     this.part("in").onclick = () => this.camera.scale(1.5);
     this.part("out").onclick = () => this.camera.scale(1 / 1.5);
-    this.part("fit").onclick = () => this.fitShown();
+    this.part("fit").onclick = () => this.camera.fit(this.shownBox());
   }
 
   listenToPointer() {

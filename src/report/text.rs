@@ -30,10 +30,13 @@ pub(super) fn wrapped(text: &str, columns: usize, lines: usize) -> Vec<String> {
     let mut rest: Vec<char> = shortened(text, columns * lines + 1).chars().collect();
     let mut done = Vec::new();
     while rest.len() > columns && done.len() + 1 < lines {
-        let separator = rest[..columns].iter().rposition(|c| " ,;&|/_".contains(*c));
-        let length = separator
-            .filter(|&at| at >= columns / 3)
-            .map_or(columns, |at| at + 1);
+        let after = |separators: &str| {
+            let last = rest[..columns]
+                .iter()
+                .rposition(|&c| separators.contains(c));
+            last.filter(|&at| at >= columns / 3).map(|at| at + 1)
+        };
+        let length = after(" ,;&|").or_else(|| after("/_.")).unwrap_or(columns);
         done.push(
             rest.drain(..length)
                 .collect::<String>()

@@ -206,7 +206,7 @@ fn an_mdp_shows_inputs_and_counts_its_ends_once() {
     };
     let svg = picture(&model);
     let shown = texts(&svg, "text").into_iter().sorted().collect_vec();
-    assert_eq!(shown, ["0.2", "end", "go: 0.8", "s", "stay: 0.8"]);
+    assert_eq!(shown, ["0.2", "end", "go, stay: 0.8", "s"]);
     let tips = texts(&svg, "title");
     assert!(
         tips.contains(&"s\nstate 0, left 10 times".to_owned()),

@@ -29,6 +29,21 @@ impl Area {
         )
     }
 
+    /// Whether a line through `points` passes through the area, or close by.
+    pub fn is_beside(self, points: &[Point]) -> bool {
+        let (first, last) = (
+            moved(self.at(-1.0, -1.0), -CELL, -CELL),
+            moved(self.at(1.0, 1.0), CELL, CELL),
+        );
+        // The segments of a route are level or upright.
+        points.iter().tuple_windows().any(|(a, b)| {
+            a.x.max(b.x) >= first.x
+                && a.x.min(b.x) <= last.x
+                && a.y.max(b.y) >= first.y
+                && a.y.min(b.y) <= last.y
+        })
+    }
+
     fn cells(self) -> impl Iterator<Item = (i32, i32)> {
         let (first, last) = (self.at(-1.0, -1.0), self.at(1.0, 1.0));
         let cell = |coordinate: f64| (coordinate / CELL).floor() as i32;
@@ -126,6 +141,17 @@ impl Curve {
     }
 }
 
+/// The point a share of the way along the longest segment of a line through `points`.
+pub(super) fn along(points: &[Point], share: f64) -> Point {
+    let length = |segment: &[Point]| distance(segment[0], segment[1]);
+    let longest = points
+        .windows(2)
+        .max_by(|a, b| length(a).total_cmp(&length(b)));
+    longest.map_or(Point::new(0.0, 0.0), |segment| {
+        mix(segment[0], segment[1], share)
+    })
+}
+
 /// SVG path data for a line through `points`, with round corners.
 pub(super) fn rounded_path(points: &[Point]) -> String {
     let mut points = points.to_vec();
@@ -149,13 +175,13 @@ pub(super) fn rounded_path(points: &[Point]) -> String {
     path
 }
 
-/// The point `distance` from `from` towards `to`, but at most a share `most` of the way.
-fn towards(from: Point, to: Point, distance: f64, most: f64) -> Point {
-    mix(
-        from,
-        to,
-        (distance / (to.x - from.x).hypot(to.y - from.y)).min(most),
-    )
+/// The point `step` from `from` towards `to`, but at most a share `most` of the way.
+fn towards(from: Point, to: Point, step: f64, most: f64) -> Point {
+    mix(from, to, (step / distance(from, to)).min(most))
+}
+
+fn distance(from: Point, to: Point) -> f64 {
+    (to.x - from.x).hypot(to.y - from.y)
 }
 
 fn mix(from: Point, to: Point, share: f64) -> Point {

@@ -8,14 +8,12 @@ use graphlay::{
 
 use super::columns::in_columns;
 use super::curves::Area;
-use super::traffic::{START, Traffic};
+use super::traffic::{MAX_CORE, START, Traffic};
 
-/// The most arrows that graphlay routes: it then takes some milliseconds.
-const MAX_ROUTED: usize = 110;
 /// With up to this many rare states, they are routed along with the common ones.
 const FEW_STATES: usize = 8;
 /// The height of a node for each arrow that meets it, so that their heads stay apart.
-const PORT_ROOM: f64 = 6.0;
+const PORT_ROOM: f64 = 7.0;
 /// The gap between the routed part and the columns under it.
 const PART_GAP: f64 = 90.0;
 
@@ -42,7 +40,7 @@ impl Sketch<'_> {
         if to_rare_states.clone().count() <= FEW_STATES {
             routed.extend(to_rare_states);
         }
-        let drawn = (routed.len() <= MAX_ROUTED).then(|| self.route(&routed));
+        let drawn = (*common <= MAX_CORE).then(|| self.route(&routed));
         let mut layout = drawn.flatten().unwrap_or_else(|| Layout {
             nodes: Vec::new(),
             routes: vec![None; arrows.len()],
@@ -100,8 +98,10 @@ impl Sketch<'_> {
         options.cycles.strategy = CycleStrategy::FollowFlow;
         options.spacing.layer_gap = 44.0;
         options.spacing.node_gap = 34.0;
+        options.spacing.port_gap = 14.0;
         options.spacing.dummy_gap = 20.0;
-        options.spacing.edge_label_margin = 24.0;
+        options.spacing.edge_label_margin = 34.0;
+        options.labels.reservation = graphlay::LabelReservation::Always;
         let drawing = graphlay::layout(&graph, &options).ok()?;
 
         let mut routes = vec![None; arrows.len()];

@@ -11,7 +11,7 @@ use std::io::Write;
 use askama::Template;
 use graphlay::{EdgeRoute, Point, Size};
 
-use self::curves::{Area, Curve, Taken, rounded_path};
+use self::curves::{Area, Curve, Taken, along, rounded_path};
 use self::layout::Sketch;
 use self::traffic::{Arrow, START, Traffic, is_end};
 use self::wording::{Wording, Words};
@@ -205,34 +205,35 @@ impl Canvas {
         is_common: bool,
     ) -> DrawnArrow {
         let size = LABEL_FONT.measure(&words);
-        let (path, free_place, fallback) = match route {
+        let (from, to) = (self.nodes[arrow.from], self.nodes[arrow.to]);
+        let (path, places) = match route {
             Some(route) => {
                 self.extremes.extend(&route.points);
                 (
                     rounded_path(&route.points),
-                    route.label_anchor,
-                    self.nodes[arrow.from].centre,
+                    LABEL_PLACES.map(|share| along(&route.points, share)),
                 )
             }
             None => {
-                let (from, to) = (self.nodes[arrow.from], self.nodes[arrow.to]);
                 let curve = if arrow.from == arrow.to {
                     Curve::around(from)
                 } else {
                     Curve::between(from, to)
                 };
-                let places = LABEL_PLACES.map(|share| curve.at(share));
-                self.extremes.extend(places);
-                let is_free = |&centre: &Point| {
-                    size.is_some_and(|size| self.taken.is_free(Area { centre, size }))
-                };
-                (
-                    curve.path(),
-                    places.into_iter().filter(|_| is_common).find(is_free),
-                    places[0],
-                )
+                (curve.path(), LABEL_PLACES.map(|share| curve.at(share)))
             }
         };
+        self.extremes.extend(places);
+        let free_place = size.and_then(|size| {
+            // Short of room, graphlay sets a label so far off that it seems to be another arrow's.
+            let anchor = route.and_then(|route| {
+                route
+                    .label_anchor
+                    .filter(|&centre| Area { centre, size }.is_beside(&route.points))
+            });
+            let is_free = |&centre: &Point| is_common && self.taken.is_free(Area { centre, size });
+            anchor.or_else(|| places.into_iter().find(is_free))
+        });
         if let (Some(centre), Some(size)) = (free_place, size) {
             self.take(Area { centre, size });
         }
@@ -242,7 +243,7 @@ impl Canvas {
             path,
             thickness: (9.0 + 36.0 * arrow.traffic.sqrt()).round() / 10.0,
             crowded: free_place.is_none(),
-            text: LABEL_FONT.set(words, free_place.unwrap_or(fallback)),
+            text: LABEL_FONT.set(words, free_place.unwrap_or(places[0])),
         }
     }
 }

@@ -16,6 +16,10 @@ const MAX_ARROWS: usize = 10_000;
 const FEW_ARROWS: usize = 48;
 /// The share of all traffic that the common arrows carry, unless that takes too many.
 const COMMON_SHARE: f64 = 0.95;
+/// Up to this many common arrows get the better layout, so they stop there if they carry...
+pub(super) const MAX_CORE: usize = 64;
+/// ...this share of the traffic.
+const CORE_SHARE: f64 = 0.6;
 const MAX_COMMON: usize = 500;
 /// A state's busiest way out ranks this much higher, so that few states look like dead ends.
 const MAIN_EXIT_BOOST: f64 = 3.0;
@@ -126,7 +130,8 @@ fn common_count(arrows: &[Arrow]) -> usize {
     let (mut carried, mut states) = (0.0, 0);
     for (position, arrow) in arrows.iter().enumerate().take(MAX_COMMON) {
         let is_enough = carried >= COMMON_SHARE * total || position > 2 * states;
-        if is_enough && position >= FEW_ARROWS * 2 / 3 {
+        let is_core = position == MAX_CORE && carried >= CORE_SHARE * total;
+        if is_core || (is_enough && position >= FEW_ARROWS * 2 / 3) {
             return position;
         }
         carried += arrow.traffic;

@@ -1,5 +1,6 @@
 //! What a picture says about each state and arrow.
 
+use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::traffic::{Arrow, START, Traffic, is_end};
@@ -7,10 +8,10 @@ use crate::ids::{Id, ModelKind, StateId, StateSet};
 use crate::model::{Initial, Label, Model};
 use crate::report::text::{number, shortened, wrapped};
 
-const NAME_COLUMNS: usize = 20;
+const NAME_COLUMNS: usize = 24;
 const NAME_LINES: usize = 3;
-const INPUT_COLUMNS: usize = 14;
-const ARROW_LINES: usize = 3;
+const INPUT_COLUMNS: usize = 18;
+const ARROW_LINES: usize = 2;
 /// The characters of a name that hovering shows and that a search looks through.
 const FULL_NAME: usize = 1000;
 const TIP_COLUMNS: usize = 60;
@@ -110,17 +111,7 @@ impl<'a> Wording<'a> {
         if steps.len() > TIP_INPUTS {
             words.tip += &format!("\nand {} more inputs", steps.len() - TIP_INPUTS);
         }
-        let listed = if steps.len() > ARROW_LINES {
-            ARROW_LINES - 1
-        } else {
-            steps.len()
-        };
-        words
-            .lines
-            .extend(steps[..listed].iter().filter_map(|step| step.line(is_rate)));
-        if listed < steps.len() {
-            words.lines.push(format!("+{} more", steps.len() - listed));
-        }
+        words.lines = label(&steps, is_rate);
         words
     }
 
@@ -166,17 +157,50 @@ struct Step<'a> {
     count: Option<u64>,
 }
 
-impl Step<'_> {
-    /// A probability of 1 goes without saying, and nothing else is rounded to it.
-    fn line(&self, is_rate: bool) -> Option<String> {
-        let input = self.input.map(|input| shortened(input, INPUT_COLUMNS));
-        let weight = match self.weight {
-            rate if is_rate => Some(number(rate, 3)),
-            1.0.. => None,
-            0.99.. => Some(number(self.weight.min(0.9999), 4)),
-            chance => Some(number(chance, 2)),
+/// A line for each weight, with the inputs that have it.
+fn label(steps: &[Step], is_rate: bool) -> Vec<String> {
+    let mut inputs_of: IndexMap<Option<String>, Vec<&str>> = IndexMap::new();
+    for step in steps {
+        inputs_of
+            .entry(short_weight(step.weight, is_rate))
+            .or_default()
+            .extend(step.input);
+    }
+    let line = |(weight, inputs): (Option<String>, Vec<&str>)| {
+        let inputs = match &inputs[..] {
+            [] => None,
+            [first, others @ ..]
+                if !others.is_empty() && inputs.join(", ").len() > INPUT_COLUMNS =>
+            {
+                Some(format!(
+                    "{} +{}",
+                    shortened(first, INPUT_COLUMNS),
+                    others.len()
+                ))
+            }
+            _ => Some(shortened(&inputs.join(", "), INPUT_COLUMNS)),
         };
-        Some(input.into_iter().chain(weight).join(": ")).filter(|line| !line.is_empty())
+        inputs.into_iter().chain(weight).join(": ")
+    };
+    let mut lines = inputs_of
+        .into_iter()
+        .map(line)
+        .filter(|line| !line.is_empty())
+        .collect_vec();
+    if lines.len() > ARROW_LINES {
+        lines.truncate(ARROW_LINES);
+        lines[ARROW_LINES - 1] += " …";
+    }
+    lines
+}
+
+/// A probability of 1 goes without saying, and nothing else is rounded to it.
+fn short_weight(weight: f64, is_rate: bool) -> Option<String> {
+    match weight {
+        _ if is_rate => Some(number(weight, 3)),
+        1.0.. => None,
+        0.99.. => Some(number(weight.min(0.9999), 4)),
+        _ => Some(number(weight, 2)),
     }
 }
 
@@ -191,7 +215,7 @@ fn times(count: u64) -> String {
 fn label_sets(model: &Model) -> Vec<(&str, StateSet)> {
     let states = |label: &Label| match label {
         Label::States(states) => Some(states.iter().map(|state| state.index()).collect()),
-        Label::Condition(_) => None,
+        Label::Condition(condition) => model.valuations.satisfying(condition).ok(),
     };
     model
         .labels
@@ -200,11 +224,18 @@ fn label_sets(model: &Model) -> Vec<(&str, StateSet)> {
         .collect()
 }
 
-fn labels_and_variables(_model: &Model, labels: &[(&str, StateSet)], state: StateId) -> String {
+fn labels_and_variables(model: &Model, labels: &[(&str, StateSet)], state: StateId) -> String {
     let holding = labels
         .iter()
         .filter(|(_, states)| states.contains(state.index()));
-    let variables = String::new();
+    let variables = match model.valuations.variables() {
+        [] => String::new(),
+        _ => model
+            .valuations
+            .describe(state)
+            .replace(['(', ')'], "")
+            .replace(',', ", "),
+    };
     let parts = holding.map(|&(name, _)| name).chain([variables.as_str()]);
     match parts.filter(|part| !part.is_empty()).join(", ") {
         name if name.is_empty() => state.index().to_string(),
