@@ -116,9 +116,25 @@ pub fn write_with_properties(
     })
 }
 
-/// The usual place of a model's property file: `model.props` for `model.pm` and `model.pm.gz`.
+/// Where a model's property file goes: `model.props` for `model.pm` and `model.pm.gz`. If a file
+/// that we did not write has that name, it is `model.pm.props`, then `model.pm.2.props` and so on.
 pub fn properties_path(model_path: &Path) -> PathBuf {
-    explicit::uncompressed(model_path).with_extension("props")
+    let model_path = explicit::uncompressed(model_path);
+    let is_ours = |path: &Path| {
+        files::read_source(path).is_ok_and(|file| file.text.starts_with(properties::HEADER))
+    };
+    let mut path = model_path.with_extension("props");
+    let mut attempt = 1;
+    while path.exists() && !is_ours(&path) {
+        let number = if attempt > 1 {
+            format!("{attempt}.")
+        } else {
+            String::new()
+        };
+        path = model_path.with_added_extension(number + "props");
+        attempt += 1;
+    }
+    path
 }
 
 /// A number with the fewest digits that read back as the same number.

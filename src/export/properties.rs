@@ -19,6 +19,10 @@ use crate::syntax::{
     TemporalOp, Threshold, Type, UnaryOp, Value, parse_expression,
 };
 
+/// The first line of a property file, which tells ours from the user's.
+pub(super) const HEADER: &str =
+    "// Written by tracemark, which replaces this file unless you delete this line.";
+
 /// How many start delays the shortest time bound lasts, at least.
 const DELAYS_IN_A_BOUND: f64 = 2000.0;
 
@@ -62,6 +66,7 @@ impl PrismFile<'_> {
         properties: &[Property],
         out: &mut dyn Write,
     ) -> Result<()> {
+        writeln!(out, "{HEADER}")?;
         let one_line = |text: String| text.replace(char::is_control, " ");
         let names = self.portable.property_names(properties);
         for (property, name) in properties.iter().zip(names) {

@@ -106,7 +106,11 @@ impl Checker {
         let program = parse_program(&source)?;
         let system = System::new(&program, constants)?;
         let mut declared = Constants::default();
-        for name in program.constants.iter().map(|constant| &constant.name.text) {
+        let undefined = program
+            .constants
+            .iter()
+            .filter(|constant| constant.value.is_none());
+        for name in undefined.map(|constant| &constant.name.text) {
             if let Some(value) = constants.get(name) {
                 declared.insert(name, value);
             }

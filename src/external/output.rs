@@ -42,7 +42,7 @@ impl Printed {
         let lines = text
             .split_inclusive('\n')
             .filter(|line| line.ends_with('\n'));
-        for found in lines.filter_map(|line| LINE.captures(line.trim_end())) {
+        for found in lines.filter_map(|line| LINE.captures(line.trim())) {
             let group = |name| found.name(name).map(|group| group.as_str());
             let number = |name| group(name).and_then(|digits| digits.parse().ok());
             printed.states = printed.states.or(number("states"));

@@ -20,13 +20,14 @@ const QUESTIONS: &str = "questions.props";
 const SCRIPT: &str = "check_with_stormpy.py";
 
 /// The explicit engine builds long lists of commands fastest. Interval iteration bounds its error.
-const PRISM_SETTINGS: &str = "-explicit -intervaliter -epsilon 1e-10 -maxiters 1000000000 \
+/// PRISM refuses time bounds with an epsilon below 8e-10.
+const PRISM_SETTINGS: &str = "-explicit -intervaliter -epsilon 1e-9 -maxiters 1000000000 \
     -javamaxmem 8g -javastack 64m";
 
 /// Time bounds get an absolute precision. With a relative one, Storm 2.0 repeats an instantaneous
 /// reward from its own last result, and so answers for a later time.
 const STORM_SETTINGS: &str = "--sound --native:precision 1e-9 --minmax:precision 1e-9 \
-    --lra:precision 1e-9 --timebounded:precision 1e-12 --timebounded:absolute";
+    --lra:precision 1e-9 --timebounded:precision 1e-10 --timebounded:absolute";
 
 pub(super) struct Session<'a> {
     checker: &'a Checker,

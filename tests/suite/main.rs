@@ -1,13 +1,16 @@
 //! All integration tests, as one binary so that they link once.
 
 mod against_storm;
+mod checkers;
 pub mod ebnf;
 mod formulas;
 mod language;
 mod lassos;
 mod layers;
+mod model_files;
 mod numerics;
 mod pac;
 mod pictures;
 mod properties;
+mod sample_models;
 pub mod support;
