@@ -21,7 +21,6 @@ mod values;
 use rayon::prelude::*;
 
 pub use answer::Answer;
-pub(crate) use needs::is_path;
 pub use needs::{Needs, needs};
 pub(crate) use plan::{Plan, Rest};
 pub(crate) use problem::{Earned, Task, problem};

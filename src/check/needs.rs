@@ -27,7 +27,7 @@ pub fn needs(property: &Property) -> Needs {
 
 impl Needs {
     fn visit(&mut self, expr: &Expr, must_be_boolean: bool) {
-        if is_plain(expr) {
+        if expr.is_plain() {
             let has_name = expr.names().next().is_some();
             if has_name && (must_be_boolean || looks_boolean(expr)) {
                 add(&mut self.atoms, expr);
@@ -88,22 +88,6 @@ fn add<T: Clone + PartialEq>(list: &mut Vec<T>, item: &T) {
     if !list.contains(item) {
         list.push(item.clone());
     }
-}
-
-/// Whether this is a label, query, path or filter, which only the checker can evaluate.
-pub(super) fn is_result(expr: &Expr) -> bool {
-    use ExprKind::{Filter, Label, Query, Temporal};
-    matches!(expr.kind, Label(_) | Query(_) | Temporal(_) | Filter(_))
-}
-
-/// Whether the expression could stand in a model.
-pub(super) fn is_plain(expr: &Expr) -> bool {
-    !expr.descendants().any(is_result)
-}
-
-/// Whether the expression has a temporal operator outside all queries and filters.
-pub(crate) fn is_path(expr: &Expr) -> bool {
-    matches!(expr.kind, ExprKind::Temporal(_)) || !is_result(expr) && expr.children().any(is_path)
 }
 
 pub(super) fn is_logical(op: BinaryOp) -> bool {

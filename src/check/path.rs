@@ -1,7 +1,6 @@
 //! Path formulas: one operator becomes a plan on the model, and LTL a plan on a product.
 
 use super::accepting::accepting_states;
-use super::needs::is_path;
 use super::plan::{Phase, Plan, Rest};
 use super::product::{LtlPath, Product};
 use super::states::Checker;
@@ -27,7 +26,11 @@ impl Checker<'_> {
         }
         Ok(match &path.kind {
             ExprKind::Temporal(temporal)
-                if !temporal.left.iter().chain([&temporal.right]).any(is_path) =>
+                if !temporal
+                    .left
+                    .iter()
+                    .chain([&temporal.right])
+                    .any(Expr::is_path) =>
             {
                 let plan = self.single_operator(temporal, &path.span)?;
                 (if negated { plan.negated() } else { plan }, None)
@@ -116,7 +119,7 @@ impl Checker<'_> {
         formulas: &mut Formulas,
         atoms: &mut Vec<StateSet>,
     ) -> Result<Formula> {
-        if !is_path(path) {
+        if !path.is_path() {
             let holding = self.holding(path, Wanted::Everywhere)?;
             let number = atoms.iter().position(|atom| *atom == holding);
             return Ok(formulas.atom(number.unwrap_or_else(|| {

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 
-use super::needs::is_path;
 use super::problem::{Earned, Task};
 use super::product::Product;
 use super::states::Checker;
@@ -76,7 +75,7 @@ impl<'a> Checker<'a> {
         if let ExprKind::Temporal(temporal) = &path.kind
             && temporal.op == TemporalOp::Eventually
             && (temporal.lower.is_none() && temporal.upper.is_none())
-            && !is_path(&temporal.right)
+            && !temporal.right.is_path()
         {
             let goal = self.holding(&temporal.right, Wanted::Everywhere)?;
             return Ok((

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use rustc_hash::FxHashMap;
 
 use super::answer::Answer;
-use super::needs::{is_logical, is_plain, is_result};
+use super::needs::is_logical;
 use super::values::{Values, Wanted, extremes, mean, not_a_number};
 use crate::diagnostic::{Error, Result, Span};
 use crate::graph::{complement, set_of};
@@ -65,7 +65,7 @@ impl<'a> Checker<'a> {
             ExprKind::Filter(filter) => self.filter(filter, &expr.span, wanted),
             ExprKind::Temporal(_) => Err(Error::new("a path formula has no value in a state")
                 .help("put it inside P, E or A, as in P=? [ ... ]")),
-            _ if is_plain(expr) => self.plain(expr),
+            _ if expr.is_plain() => self.plain(expr),
             ExprKind::Unary(UnaryOp::Not, operand) => {
                 Ok(Values::Bools(complement(&self.holding(operand, wanted)?)))
             }
@@ -184,7 +184,7 @@ impl<'a> Checker<'a> {
 
 /// The outermost labels, queries, filters and paths of an expression.
 fn results_in(expr: &mut Expr) -> Vec<&mut Expr> {
-    if is_result(expr) {
+    if expr.is_result() {
         return vec![expr];
     }
     expr.children_mut().flat_map(results_in).collect()

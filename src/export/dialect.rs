@@ -200,17 +200,8 @@ fn as_staying(path: &Expr) -> Option<Expr> {
 /// The operator of a path formula whose operands are state formulas.
 pub(crate) fn simple(path: &Expr) -> Option<&Temporal> {
     match &path.kind {
-        ExprKind::Temporal(temporal) if !path.children().any(is_path) => Some(temporal),
+        ExprKind::Temporal(temporal) if !path.children().any(Expr::is_path) => Some(temporal),
         _ => None,
-    }
-}
-
-/// Whether there is a temporal operator outside every nested query.
-pub(crate) fn is_path(expr: &Expr) -> bool {
-    match expr.kind {
-        ExprKind::Temporal(_) => true,
-        ExprKind::Query(_) | ExprKind::Filter(_) => false,
-        _ => expr.children().any(is_path),
     }
 }
 
@@ -244,7 +235,7 @@ pub(super) fn plain_logic(mut expr: Expr) -> Expr {
             rest.into_iter().fold(*first, |left, (op, right)| match op {
                 BinaryOp::Implies => negated(left).binary(BinaryOp::Or, right),
                 // Equality copies no operand, but Storm has it for plain expressions only.
-                BinaryOp::Iff if is_plain(&left) && is_plain(&right) => {
+                BinaryOp::Iff if left.is_plain() && right.is_plain() => {
                     left.binary(BinaryOp::Equal, right)
                 }
                 BinaryOp::Iff => {
@@ -258,11 +249,4 @@ pub(super) fn plain_logic(mut expr: Expr) -> Expr {
         }
         _ => expr,
     }
-}
-
-fn is_plain(expr: &Expr) -> bool {
-    use ExprKind::{Filter, Label, Query, Temporal};
-    !expr
-        .descendants()
-        .any(|part| matches!(part.kind, Label(_) | Query(_) | Temporal(_) | Filter(_)))
 }

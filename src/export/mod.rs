@@ -16,7 +16,7 @@ mod properties;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-pub(crate) use dialect::{Dialect, is_path, simple};
+pub(crate) use dialect::{Dialect, simple};
 pub(crate) use dot::START_NODE;
 pub use dot::write_dot;
 pub use drn::write_drn;

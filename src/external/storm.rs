@@ -2,7 +2,7 @@
 
 use crate::check::Answer;
 use crate::diagnostic::{Error, Result};
-use crate::export::{Dialect, is_path, simple};
+use crate::export::{Dialect, simple};
 use crate::ids::ModelKind;
 use crate::syntax::{
     BinaryOp, Expr, ExprKind, Filter, FilterOp, Optimum, Quantity, Query, UnaryOp, Value,
@@ -176,7 +176,7 @@ fn is_number(expr: &Expr) -> bool {
 /// Whether a path formula has a bound outside every nested query.
 fn has_bound(path: &Expr) -> bool {
     matches!(&path.kind, ExprKind::Temporal(temporal) if temporal.lower.is_some() || temporal.upper.is_some())
-        || (is_path(path) && path.children().any(has_bound))
+        || (path.is_path() && path.children().any(has_bound))
 }
 
 /// For `Pmax [ !bounded ]`, which Storm rejects, `Pmin [ bounded ]`.

@@ -109,6 +109,7 @@ impl Automaton {
         let positive = !formula.is_negated();
         let operand = |this: &mut Self, of: Formula| this.progress(of.signed_as(formula), letter);
         let after = match self.formulas.node(formula).clone() {
+            _ if self.formulas.ignores_prefixes(formula) => Clauses::single(formula),
             Node::True => Clauses::constant(positive),
             Node::Atom(atom) => {
                 Clauses::constant(self.alphabet[letter.0 as usize].contains(atom) == positive)
@@ -140,6 +141,8 @@ impl Automaton {
         match self.formulas.node(formula) {
             Node::True => Ok(Clauses::constant(positive)),
             Node::Atom(_) | Node::Until(..) => Ok(Clauses::single(formula)),
+            // Left whole, a conjunction of fairness conditions does not multiply out.
+            Node::All(_) if self.formulas.ignores_prefixes(formula) => Ok(Clauses::single(formula)),
             Node::All(parts) => {
                 if let Some(known) = self.expanded.get(&formula) {
                     return Ok(known.clone());

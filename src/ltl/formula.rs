@@ -82,6 +82,7 @@ pub(crate) enum Fragment {
 pub(crate) struct Formulas {
     nodes: IndexSet<Node, FxBuildHasher>,
     depths: Vec<u32>,
+    ignore_prefixes: Vec<bool>,
 }
 
 impl Default for Formulas {
@@ -89,6 +90,7 @@ impl Default for Formulas {
         Self {
             nodes: IndexSet::from_iter([Node::True]),
             depths: vec![0],
+            ignore_prefixes: vec![false],
         }
     }
 }
@@ -133,8 +135,10 @@ impl Formulas {
         let starts_now = window.first == 0;
         if right == Formula::FALSE || window.last == Some(0) {
             right
-        } else if right == Formula::TRUE && (starts_now || left == Formula::TRUE) {
-            Formula::TRUE
+        } else if (right == Formula::TRUE || self.ignores_prefixes(right))
+            && (starts_now || left == Formula::TRUE)
+        {
+            right
         } else if left == Formula::FALSE {
             if starts_now { right } else { Formula::FALSE }
         } else if window.last.is_none() && !starts_now {
@@ -153,6 +157,12 @@ impl Formulas {
     /// The number of operators on the longest way down to an atom.
     pub fn depth(&self, formula: Formula) -> u32 {
         self.depths[formula.index()]
+    }
+
+    /// Whether this is a Boolean combination of formulas `F G a` and `G F a`, on which no finite
+    /// part of a word has a bearing.
+    pub(super) fn ignores_prefixes(&self, formula: Formula) -> bool {
+        self.ignore_prefixes[formula.index()]
     }
 
     /// The fragment to which a formula belongs by its syntax.
@@ -210,6 +220,8 @@ impl Formulas {
                 let until = self.until(operands[0], operands[1], window);
                 until.signed_as(formula)
             }
+            // From some point on, `F G a` is the same as `G a`, which needs no guess.
+            Node::Until(..) if self.ignores_prefixes(formula) => operands[1],
             Node::Until(..) if keep(formula) => {
                 let neither = self.all([!operands[0], !operands[1]]);
                 !self.until(!operands[1], neither, Window::UNBOUNDED)
@@ -246,9 +258,20 @@ impl Formulas {
 
     fn intern(&mut self, node: Node) -> Formula {
         let depth = node.operands().map(|operand| self.depth(operand) + 1).max();
+        let ignores_prefixes = match node {
+            Node::All(ref parts) => parts.iter().all(|&part| self.ignores_prefixes(part)),
+            Node::Until(Formula::TRUE, right, Window::UNBOUNDED) if right.is_negated() => {
+                matches!(
+                    self.node(right),
+                    Node::Until(Formula::TRUE, _, Window::UNBOUNDED)
+                )
+            }
+            _ => false,
+        };
         let (index, is_new) = self.nodes.insert_full(node);
         if is_new {
             self.depths.push(depth.unwrap_or(0));
+            self.ignore_prefixes.push(ignores_prefixes);
         }
         Formula(u32::try_from(index << 1).expect("the automaton's limits come first"))
     }

@@ -21,7 +21,8 @@ use crate::diagnostic::Result;
 /// The untils and releases about which a guess must decide in these states, inner ones first.
 ///
 /// An until outside all releases is met in finite time or never, so it is never in X. A release
-/// matters to Y only inside an until that can be in X.
+/// matters to Y only inside an until that can be in X. Weakening does away with the outer
+/// operator of `F G a` and `G F a`.
 pub(crate) fn undecided(automaton: &mut Automaton, states: &[State]) -> Vec<Formula> {
     let remainders = Vec::from_iter(states.iter().map(|&state| automaton.remainder(state)));
     let within = |formulas: &[Formula], releases: bool| {
@@ -30,7 +31,9 @@ pub(crate) fn undecided(automaton: &mut Automaton, states: &[State]) -> Vec<Form
         found
     };
     let mut parts = within(&within(&remainders, true), false);
-    parts.extend(within(&parts, true));
+    let needs_guess = |&part: &Formula| !automaton.formulas.ignores_prefixes(part);
+    parts.retain(needs_guess);
+    parts.extend(within(&parts, true).into_iter().filter(needs_guess));
     parts.sort_unstable();
     parts
 }

@@ -1,7 +1,7 @@
 //! What can be guaranteed of a property, judged by its form.
 
 use super::failure::Race;
-use crate::check::{is_path, problem, state_values};
+use crate::check::{problem, state_values};
 use crate::diagnostic::{Error, Result};
 use crate::graph::{all_states, set_of, set_where};
 use crate::ids::{ModelKind, StateSet};
@@ -76,7 +76,8 @@ impl<'a> Claim<'a> {
 impl Number<'_> {
     /// Whether it is `P` of one unbounded operator on state formulas, in the initial states.
     pub fn is_ctl(&self) -> bool {
-        self.path().is_some_and(|path| !operands(path).any(is_path))
+        self.path()
+            .is_some_and(|path| !operands(path).any(Expr::is_path))
     }
 
     /// The property as a race, if it is `P` of `U`, `F`, `X U` or `X F` on plain conditions. An

@@ -88,6 +88,23 @@ impl Expr {
         })
     }
 
+    /// Whether this is a label, query, path or filter, which only a model checker can evaluate.
+    pub(crate) fn is_result(&self) -> bool {
+        use ExprKind::{Filter, Label, Query, Temporal};
+        matches!(self.kind, Label(_) | Query(_) | Temporal(_) | Filter(_))
+    }
+
+    /// Whether the expression could stand in a model.
+    pub(crate) fn is_plain(&self) -> bool {
+        !self.descendants().any(Self::is_result)
+    }
+
+    /// Whether there is a temporal operator outside all queries and filters.
+    pub(crate) fn is_path(&self) -> bool {
+        matches!(self.kind, ExprKind::Temporal(_))
+            || !self.is_result() && self.children().any(Self::is_path)
+    }
+
     /// The number of levels of the tree.
     pub fn depth(&self) -> usize {
         self.with_depths()

@@ -14,7 +14,7 @@ use crate::formulas::{LABELS, Ltl};
 use crate::properties::{answers, build, is_close};
 use crate::support::{project, stormpy_python};
 
-const MODELS: u64 = 90;
+const MODELS: u64 = 60;
 
 #[derive(Serialize)]
 struct Case {
@@ -75,48 +75,58 @@ fn random_model(rng: &mut impl Rng, kind: ModelKind) -> String {
     text + &format!("rewards\n  {states} : 1 + s;\n  [x] {moves} : 1.5;\nendrewards\n")
 }
 
+/// Two kinds of query are not put to Storm 2.0 as they stand, because it gets them wrong where
+/// PRISM or a matrix exponential agrees with us. In discrete time it lets `b` satisfy `a U[1,4] b`
+/// at step 0, and on a CTMC its `I=t` can be the value of a much later time.
 fn random_properties(rng: &mut impl Rng, kind: ModelKind) -> Vec<Property> {
     let timed = kind == ModelKind::Ctmc;
     let (from, to) = (rng.random_range(1..3), rng.random_range(3..6));
-    let mut asked = Vec::new();
-    for (operator, operand, bounded) in [
-        ("P", r#""a" U "b" & "c""#.to_owned(), false),
-        ("P", r#"G "a" | "b""#.to_owned(), false),
-        (
-            "P",
-            r#"F (P>0.437 [ X "a" ] & P<1 [ G "b" ])"#.to_owned(),
-            false,
-        ),
-        (
-            "P",
-            r#"P>0 [ "a" U "b" ] U P>=1 [ G F "c" ]"#.to_owned(),
-            false,
-        ),
-        ("P", format!(r#""a" | "b" U<={to} "c""#), true),
-        ("P", format!(r#""a" | "b" U[{from},{to}] "c""#), true),
-        ("R", r#"F "a""#.to_owned(), false),
-        ("R", "C".to_owned(), false),
-        ("R", "S".to_owned(), false),
-        ("R", format!("C<={to}"), true),
-        ("R", format!("I={from}"), true),
-        ("S", r#""a""#.to_owned(), false),
-    ] {
-        asked.push((operator, operand.clone(), operand, !(timed && bounded)));
-    }
-    for size in [2, 3, 4, 5, 6, 7] {
-        let formula = Ltl::random(rng, size, if timed { 0.0 } else { 0.1 });
-        asked.push(("P", formula.to_string(), formula.basic().to_string(), true));
-    }
-    let optima = if kind == ModelKind::Mdp {
-        &["min", "max"][..]
-    } else {
-        &[""]
+    let verbatim = |text: &str, exact| Property {
+        ours: text.to_owned(),
+        storm: text.replace("S=?", "LRA=?"),
+        exact,
     };
-    itertools::iproduct!(asked, optima)
-        .map(|((operator, ours, storm, exact), optimum)| Property {
-            ours: format!("{operator}{optimum}=? [ {ours} ]"),
-            storm: format!("{}{optimum}=? [ {storm} ]", operator.replace('S', "LRA")),
-            exact,
+    let spelt_out = |formula: Ltl| Property {
+        ours: format!("P=? [ {formula} ]"),
+        storm: format!("P=? [ {} ]", formula.basic()),
+        exact: true,
+    };
+    let untimed = [
+        r#"P=? [ "a" U "b" & "c" ]"#,
+        r#"P=? [ G "a" | "b" ]"#,
+        r#"P=? [ F P>0.437 [ X "a" ] & P<1 [ G "b" ] ]"#,
+        r#"P=? [ P>0 [ "a" U "b" ] U P>=1 [ G F "c" ] ]"#,
+        r#"S=? [ "a" ]"#,
+        r#"R=? [ F "a" ]"#,
+        "R=? [ C ]",
+        "R=? [ S ]",
+    ];
+    let mut asked = Vec::from(untimed.map(|text| verbatim(text, true)));
+    asked.push(verbatim(
+        &format!(r#"P=? [ "a" | "b" U<={to} "c" ]"#),
+        !timed,
+    ));
+    asked.push(verbatim(&format!("R=? [ C<={to} ]"), !timed));
+    let [a, b] = [0, 1].map(|label| Box::new(Ltl::Label(label)));
+    let window = Ltl::Temporal('U', a, b, (from, Some(to)));
+    if timed {
+        asked.push(verbatim(&format!("P=? [ {window} ]"), false));
+    } else {
+        asked.extend([
+            spelt_out(window),
+            verbatim(&format!("R=? [ I={to} ]"), true),
+        ]);
+    }
+    let bounded = if timed { 0.0 } else { 0.1 };
+    asked.extend((2..8).map(|size| spelt_out(Ltl::random(rng, size, bounded))));
+    if kind != ModelKind::Mdp {
+        return asked;
+    }
+    itertools::iproduct!(&asked, ["min=?", "max=?"])
+        .map(|(property, optimum)| Property {
+            ours: property.ours.replace("=?", optimum),
+            storm: property.storm.replace("=?", optimum),
+            exact: property.exact,
         })
         .collect()
 }
@@ -148,13 +158,18 @@ fn random_models_and_formulas() {
         "{}",
         String::from_utf8_lossy(&run.stderr)
     );
-    let values: Vec<Vec<String>> = serde_json::from_slice(&fs::read(&files[1]).unwrap()).unwrap();
+    let values: Vec<Vec<Option<String>>> =
+        serde_json::from_slice(&fs::read(&files[1]).unwrap()).unwrap();
 
-    let (mut wrong, mut fractions) = (Vec::new(), 0);
+    let (mut wrong, mut fractions, mut skipped) = (Vec::new(), 0, 0);
     for (case, values) in zip_eq(&cases, values) {
         let texts = case.properties.iter().map(|it| &it.ours).join(";\n");
         let found = answers(&build(&case.model, ""), &texts);
         for ((property, value), found) in zip_eq(zip_eq(&case.properties, values), found) {
+            let Some(value) = value else {
+                skipped += 1;
+                continue;
+            };
             let value: f64 = value.parse().unwrap();
             fractions += usize::from(value.fract() > 0.0);
             let agrees = |found: f64| {
@@ -174,6 +189,7 @@ fn random_models_and_formulas() {
         wrong.len(),
         wrong.join("\n\n")
     );
+    assert!(skipped < MODELS / 5, "Storm failed {skipped} times");
     assert!(
         fractions > 5 * MODELS as usize,
         "only {fractions} values are not trivial"

@@ -6,6 +6,7 @@
 use std::fs;
 use std::path::Path;
 
+use itertools::Itertools;
 use tracemark::Result;
 use tracemark::check::{Answer, check, needs};
 use tracemark::diagnostic::Source;
@@ -119,7 +120,7 @@ fn a_query_on_an_initial_distribution_is_its_mean() {
     let properties = r#"
         P=? [ F "ok" ]; // 0.4
         P=? [ F<=0 "retry" ]; // 0.75
-        P=? [ "retry" & X "ok" ]; // 0.15
+        P=? [ "retry" & (X "ok") ]; // 0.15
         S=? [ "failed" ]; // 0.6
         P>0.3 [ F "ok" ]; // true
         !P>0.5 [ F "ok" ]; // true
@@ -128,7 +129,7 @@ fn a_query_on_an_initial_distribution_is_its_mean() {
         P<1 [ F "ok" ]; // true
         E [ F "failed" ]; // true
         A [ F "ok" ]; // false
-        P=? [ "retry" & F "ok" ] / P=? [ F "ok" ]; // 0.375
+        P=? [ "retry" & (F "ok") ] / P=? [ F "ok" ]; // 0.375
         P=? [ P>0.3 [ F "ok" ] ]; // 0.25
         filter(range, P=? [ F "ok" ], "init"); // 0.2 .. 1
         P=? [ F "First Try" ]; // error: did you mean "first try"
@@ -146,6 +147,47 @@ fn a_property_names_what_it_needs() {
     assert_eq!(needs.atoms, ["x>2 & y", "z"].map(expr));
     assert_eq!(needs.values, [expr("x+1")]);
     assert_eq!(needs.rewards, [RewardName::Named("r".into())]);
+}
+
+/// A chain that draws `x` from 0 to `size - 1` anew in each step.
+fn draws(size: usize) -> Model {
+    let branches = (0..size).map(|x| format!("1/{size}:(x'={x})")).join(" + ");
+    let program = format!("dtmc module m x : [0..{size}]; [] true -> {branches}; endmodule");
+    build(&program, "")
+}
+
+#[test]
+fn formulas_with_many_atoms_stay_small() {
+    let each = |form: fn(usize) -> String| (0..40).map(form).join(" & ");
+    let recurring = each(|x| format!("(G F x={x})"));
+    let fair = each(|x| format!("((G F x={x}) => (G F x={}))", (x + 1) % 40));
+    let properties = format!(
+        "P=? [ {recurring} ]; // 1
+         P=? [ {recurring} & (G F x=40) ]; // 0
+         P=? [ {fair} ]; // 1"
+    );
+    assert_eq!(mismatches(&draws(40), &properties, 0.0), [""; 0]);
+}
+
+#[test]
+fn the_deepest_properties_fit_the_stack_of_a_worker() {
+    let nested = |open: &str, close: &str, depth| open.repeat(depth) + "x=1" + &close.repeat(depth);
+    let properties = format!(
+        "P=? [ {} ]; // 0.02\nP=? [ {} ]; // 1\n{}; // true\n",
+        nested("X ", "", 490),
+        nested("F ", "", 490),
+        nested("P>0 [ X ", " ]", 160),
+    );
+    assert_eq!(mismatches(&draws(50), &properties.repeat(3), 1e-6), [""; 0]);
+}
+
+#[test]
+fn a_formula_past_the_limits_is_refused() {
+    let pairs = (1..30)
+        .map(|step| format!("((F={step} x=0) | (F={step} x=1))"))
+        .join(" & ");
+    let properties = format!("P=? [ {pairs} ]; // error: too large\nP=? [ F x=1 ]; // 1");
+    assert_eq!(mismatches(&draws(3), &properties, 0.0), [""; 0]);
 }
 
 #[test]

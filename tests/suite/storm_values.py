@@ -3,16 +3,19 @@
 import json
 import sys
 from pathlib import Path
+from typing import Any
 
 import stormpy  # type: ignore[import-untyped]
 
 
-def value(program: object, text: str, exact: bool) -> str:
-    """The value in the initial state, as text, since JSON has no infinity."""
+def value(program: object, model: Any, text: str, exact: bool) -> str | None:
+    """The value in the initial state, as text since JSON has no infinity, unless Storm fails."""
     properties = stormpy.parse_properties(text, program)
-    model = stormpy.build_model[stormpy.Rational if exact else float](program, properties)
     environment = stormpy.environments.exact() if exact else stormpy.environments.sound()
-    result = stormpy.model_checking(model, properties[0], environment=environment)
+    try:
+        result = stormpy.model_checking(model, properties[0], environment=environment)
+    except RuntimeError:
+        return None
     return str(float(result.get_value(model.initial_states[0])))
 
 
@@ -24,7 +27,12 @@ def main() -> None:
     for case in json.loads(cases.read_text()):
         path.write_text(case["model"])
         program = stormpy.parse_prism_program(str(path), prism_compatibility=True)
-        values.append([value(program, it["storm"], it["exact"]) for it in case["properties"]])
+        models = {
+            True: stormpy.build_model[stormpy.Rational](program),
+            False: stormpy.build_model[float](program),
+        }
+        asked = [(it["storm"], it["exact"]) for it in case["properties"]]
+        values.append([value(program, models[exact], text, exact) for text, exact in asked])
     output.write_text(json.dumps(values))
 
 
