@@ -95,7 +95,7 @@ pub(super) fn layout(input: &Input<'_>, options: &ReadOptions) -> Result<Layout>
         }
         None if options.names_columns() => events::demand_header(head, given, options).map(table),
         None => {
-            if let Some(typed) = counted(body) {
+            if let Some(typed) = counted(body, by_extension) {
                 return Ok(Layout::Counted { preamble, typed });
             }
             if let Some(layout) = path() {
@@ -147,7 +147,7 @@ fn below_comments(head: &[u8]) -> (u64, &[u8]) {
 
 /// The separator that a first line such as `sep=;` announces.
 fn separator_for_excel(head: &[u8]) -> Option<Separator> {
-    let [mark, b'\r' | b'\n', ..] = *head.strip_prefix(b"sep=")? else {
+    let [mark, b'\r' | b'\n' | b' ', ..] = *head.strip_prefix(b"sep=")? else {
         return None;
     };
     <Separator as clap::ValueEnum>::value_variants()
@@ -174,7 +174,7 @@ fn markup(body: &[u8], by_extension: Option<Format>) -> Option<Format> {
 }
 
 /// If the lines state their lengths below a header of two numbers: whether a type comes first.
-fn counted(body: &[u8]) -> Option<bool> {
+fn counted(body: &[u8], by_extension: Option<Format>) -> Option<bool> {
     let rows = fields::rows(body, Separator::Space);
     let (header, traces) = rows.split_first()?;
     let numbers = header
@@ -185,31 +185,28 @@ fn counted(body: &[u8]) -> Option<bool> {
         .collect::<Option<Vec<_>>>()?
         .into_iter()
         .collect_tuple()?;
+    // The head may end within a very long trace.
+    let is_cut_short = body.len() > 10_000 && !body.ends_with(b"\n");
     let fitting = |position: usize| {
-        let fits = |row: &&Row| {
+        let fits = |(index, row): &(usize, &Row)| {
             let stated = row
                 .fields
                 .get(position)
-                .and_then(|field| field.parse().ok());
-            stated.is_some() && stated == row.fields.len().checked_sub(position + 1)
+                .and_then(|field| field.parse::<usize>().ok());
+            stated.is_some_and(|stated| {
+                let found = row.fields.len() - position - 1;
+                stated == found || (stated > found && is_cut_short && index + 1 == traces.len())
+            })
         };
-        traces.iter().filter(fits).count()
+        traces.iter().enumerate().filter(fits).count()
     };
     let (typed, untyped) = (fitting(1), fitting(0));
     // Lines of numbered symbols can fit by chance, but hardly at several lengths.
     let is_varied = traces.iter().map(|row| row.fields.len()).unique().count() >= 3;
     let is_whole = count == traces.len() || (count > traces.len() && body.len() > 1_000);
-    let mostly_fit = typed.max(untyped) * 3 >= traces.len() * 2 && !traces.is_empty();
-    // The head cuts a very long first trace short.
-    let is_cut_short = matches!(traces, [row] if row.fields.len() > 2_000);
-    if is_cut_short {
-        let is_length = |field: &String| field.parse().is_ok_and(|length: usize| length > 2_000);
-        return traces[0].fields[..2]
-            .iter()
-            .position(is_length)
-            .map(|position| position == 1);
-    }
-    (mostly_fit && (is_varied || is_whole)).then_some(typed >= untyped)
+    let mostly_fit = typed.max(untyped) * 2 >= traces.len().max(1);
+    let is_named = matches!(by_extension, Some(Format::Abbadingo | Format::Pautomac));
+    (mostly_fit && (is_varied || is_whole || is_named)).then_some(typed >= untyped)
 }
 
 fn shape(

@@ -46,7 +46,13 @@ impl<'a> Input<'a> {
         }
         if head.len() == HEAD_SIZE {
             let last = |marks: &[u8]| head.iter().rposition(|byte| marks.contains(byte));
-            head.truncate(last(b"\n").or(last(b",;\t ")).unwrap_or(HEAD_SIZE));
+            let line_end = last(b"\n").filter(|&end| end >= HEAD_SIZE / 2);
+            head.truncate(
+                line_end
+                    .map(|end| end + 1)
+                    .or(last(b",;\t "))
+                    .unwrap_or(HEAD_SIZE),
+            );
         }
         Ok(Self {
             name,

@@ -133,6 +133,9 @@ impl Sample {
         if options.kind.is_none() && !self.has_cases {
             notes.extend(remarks::other_kind(&traces));
         }
+        if !self.has_cases {
+            notes.extend(remarks::odd_first_line(&traces));
+        }
         notes.extend(remarks::similar_symbols(&traces.output_names));
         notes.extend(remarks::similar_symbols(&traces.input_names));
         notes.extend(spread_ties(&mut traces));
@@ -186,7 +189,8 @@ fn spread_ties(traces: &mut Traces) -> Option<String> {
         }
     }
     let tied = counted(ties, "event");
+    let tick = tick as f32;
     Some(format!(
-        "{tied} came after a delay of 0; ties are spread evenly over {tick:.3e}, the shortest other delay"
+        "{tied} came after a delay of 0; ties are spread evenly over {tick}, the shortest other delay"
     ))
 }

@@ -14,3 +14,4 @@ mod pictures;
 mod properties;
 mod sample_models;
 pub mod support;
+mod traces;

@@ -336,15 +336,16 @@ impl Events<'_> {
         };
         // A mark such as `-` on all first rows and on no other stands for no input.
         let is_mark = |mark| later().next().is_some() && later().all(|input| input != Some(mark));
-        let place = match firsts().all_equal_value() {
-            Ok(first) if first.is_none_or(is_mark) => InputPlace::Before,
-            _ if cases
+        let lasts_have_none = || {
+            cases
                 .iter()
                 .filter_map(<[u32]>::last)
-                .all(|last| input(last).is_none()) =>
-            {
-                InputPlace::After
-            }
+                .all(|last| input(last).is_none())
+        };
+        let place = match firsts().all_equal_value() {
+            Ok(None) => InputPlace::Before,
+            _ if lasts_have_none() => InputPlace::After,
+            Ok(Some(first)) if is_mark(first) => InputPlace::Before,
             _ => InputPlace::BeforeEach,
         };
         if let (Some(Some(mark)), InputPlace::Before, Some(_)) = (firsts().next(), place, asked) {

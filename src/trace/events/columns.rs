@@ -227,10 +227,7 @@ impl Columns {
             .map(|(_, at)| at)
             .collect_vec();
         if best.is_empty() && matches!(role, Role::Time | Role::Date) && is_wanted(0) {
-            // Numbers of eight digits can pass for dates, so those need a usual name.
-            let is_date =
-                |text: &[u8]| date::parse(text).is_some() && !text.iter().all(u8::is_ascii_digit);
-            best.extend(free().filter(|&at| is_date(value(at))));
+            best.extend(free().filter(|&at| date::is_evident(value(at))));
         }
         match best[..] {
             [first, second, ..] if !matches!(role, Role::Date | Role::Stage) => {

@@ -166,6 +166,14 @@ pub(super) fn parse(text: &[u8]) -> Option<Moment> {
     text.0.is_empty().then_some(moment)
 }
 
+/// Whether `text` is a date, and could not as well be a number, a version or an address.
+pub(super) fn is_evident(text: &[u8]) -> bool {
+    let has_year = text
+        .split(|byte| !byte.is_ascii_digit())
+        .any(|digits| digits.len() == 4);
+    (has_year || text.contains(&b':')) && parse(text).is_some()
+}
+
 /// A time with no date, such as `9:30:15.5 PM`.
 pub(super) fn time_of_day(text: &[u8]) -> Option<Moment> {
     text.iter().take(3).find(|&&byte| byte == b':')?;

@@ -46,6 +46,7 @@ impl Grid {
         let names = &self.rows[at].fields;
         let weight = |role: Role| match role
             .option(options)
+            .filter(|wanted| wanted.parse::<usize>().is_err() && *wanted != columns::NONE)
             .and_then(|wanted| columns::named(names, wanted))
         {
             Some(_) => ROLES.len(),
@@ -108,7 +109,7 @@ impl Grid {
         let is_date = |row: &Row, at: usize| {
             row.fields
                 .get(at)
-                .is_some_and(|field| field.len() > 8 && date::parse(field.as_bytes()).is_some())
+                .is_some_and(|field| date::is_evident(field.as_bytes()))
         };
         let rows = &self.rows[from..];
         rows.first().is_some_and(|first| {

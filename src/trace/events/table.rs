@@ -38,9 +38,11 @@ pub(in crate::trace) fn read(
         .terminator(Terminator::Any(b'\n'))
         .buffer_capacity(1 << 16)
         .from_reader(input.reader.by_ref().chain(LAST_ROW));
-    let name_of =
-        |role: Role| columns.positions[role as usize].map_or(&[][..], |at| names[at].as_bytes());
-    let (case_name, activity_name) = (name_of(Role::Case), name_of(Role::Activity));
+    // Tables that were joined with `cat` repeat their header.
+    let has_header = header.row.last_line >= header.row.line;
+    let activity_name = columns.positions[Role::Activity as usize]
+        .filter(|_| has_header)
+        .map(|at| names[at].as_bytes());
     let (mut record, mut previous_line, mut long_rows) =
         (ByteRecord::new(), lines_above, Vec::new());
     while reader
@@ -63,15 +65,21 @@ pub(in crate::trace) fn read(
         let cells = columns
             .positions
             .map(|at| at.and_then(|at| record.get(at)).map_or(&[][..], cell));
-        let [case, activity, ..] = cells;
+        let activity = cells[Role::Activity as usize];
         let is_blank = || {
             record
                 .iter()
                 .all(|field| matches!(field.trim_ascii(), [] | [0]))
         };
-        let is_header =
-            || activity == activity_name && case == case_name && present[Role::Case as usize];
-        if (matches!(activity, [] | [0]) && is_blank()) || is_header() {
+        let is_header = || {
+            record
+                .iter()
+                .zip(names)
+                .all(|(field, name)| cell(field) == name.as_bytes())
+        };
+        if (matches!(activity, [] | [0]) && is_blank())
+            || (Some(activity) == activity_name && is_header())
+        {
             continue;
         }
         let added = if record.len() > names.len() {

@@ -1,0 +1,417 @@
+//! Event tables, JSON Lines and XES.
+
+use itertools::Itertools;
+use tracemark::trace::Ending;
+
+use super::{as_saved, assert_fails, assert_notes, assert_reads, read, read_all, show};
+
+const TABLE: &str = "case,activity,timestamp\n\
+                     NA,pay,2020-03-14 10:00:00\n\
+                     2,open,2020-03-13 09:00:00\n\
+                     NA,open,2020-03-13 23:00:00\n\
+                     NA,ship,2020-03-14 10:00:00\n\
+                     2,drop,2020-04-01 09:00:00\n";
+const CASES: &str = "open|pay|ship / open|drop";
+
+fn each_row(change: impl Fn(Vec<&str>) -> String) -> String {
+    TABLE
+        .lines()
+        .map(|row| change(row.split(',').collect()) + "\n")
+        .collect()
+}
+
+#[test]
+fn interleaved_cases_are_grouped_and_sorted_however_the_table_is_saved() {
+    let rows = TABLE.split_once('\n').unwrap().1;
+    let mut tables = [",", ";", "\t", "|", ", "]
+        .map(|mark| TABLE.replace(',', mark))
+        .to_vec();
+    tables.extend([
+        each_row(|row| format!("\"{}\"", row.join("\",\""))),
+        each_row(|row| format!("\"{}\"", row.join("\", \""))),
+        each_row(|row| row.iter().rev().join(",")),
+        each_row(|row| format!(",{},,", row.join(","))),
+        format!("Orders in March,,\n,,\n{TABLE},,\n"),
+        format!("# Exported: 2020-05-01\n# Source: shop\n{TABLE}"),
+        format!("sep=,\n{TABLE}"),
+        format!("{TABLE}\u{FEFF}case,activity,timestamp\n"),
+        format!("case:concept:name,concept:name,time:timestamp\n{rows}"),
+        format!("CASE ID ,ACTIVITY ,COMPLETE TIMESTAMP \n{rows}"),
+        format!("session_id,eventType,created\n{rows}"),
+    ]);
+    for saved in tables.iter().flat_map(|table| as_saved(table)) {
+        assert_reads("log.CSV", &saved, "", CASES);
+        assert_reads("log", &saved, "", CASES);
+    }
+    assert_eq!(read("log.csv", TABLE, "").1.ends, Ending::Final);
+}
+
+#[test]
+fn without_times_the_order_of_the_file_stands() {
+    assert_reads("t.csv", "case,activity\n1,b\n2,c\n1,a\n", "", "b|a / c");
+    assert_reads("t.csv", TABLE, "--time none", "pay|open|ship / open|drop");
+    assert_reads("t.csv", "case,activity,time\n1,b,\n1,a,\n", "", "b|a");
+}
+
+#[test]
+fn columns_can_be_named_or_numbered() {
+    let rows = TABLE.split_once('\n').unwrap().1;
+    let unknown = format!("Vorgang,Schritt,Wann\n{rows}");
+    assert_reads(
+        "t.csv",
+        &unknown,
+        "--case vorgang --activity Schritt",
+        CASES,
+    );
+    assert_reads("t.csv", &unknown, "--case 1 --activity 2", CASES);
+    assert_reads("t.csv", rows, "--case 1 --activity 2 --time 3", CASES);
+    assert_reads("t.csv", "1,2\n1,3\n", "--case 1 --activity 2", "2|3");
+    assert_reads(
+        "t.csv",
+        "case,activity,version\n1,a,2.1.3\n1,b,1.1.3\n",
+        "",
+        "a|b",
+    );
+    assert_reads("t.csv", "time,event\n2,b\n1,a\n", "", "a|b");
+    assert_reads("t.csv", TABLE, "--case none", "open|open|pay|ship|drop");
+    assert_fails("t.txt", &unknown, "", &["Schritt", "--activity"]);
+    assert_fails("t.txt", rows, "", &["no header", "--case 1"]);
+    assert_fails(
+        "t.csv",
+        "wer,was\n1,a\n1,b\n2,a\n",
+        "",
+        &["--activity", "--trace-format lines"],
+    );
+    assert_fails("t.csv", "activity,wer\na,1\nb,1\n", "", &["--case"]);
+    assert_fails(
+        "t.csv",
+        "order_id,session,activity\n1,1,a\n",
+        "",
+        &["both", "--case"],
+    );
+    assert_fails(
+        "t.csv",
+        TABLE,
+        "--activity step",
+        &["no column \"step\"", "\"timestamp\""],
+    );
+    assert_fails("t.csv", "case,activity\n1,a\n", "--kind ctmc", &["--time"]);
+    assert_fails("t.csv", TABLE, "--kind mdp", &["--input"]);
+}
+
+#[test]
+fn a_csv_file_may_hold_lines() {
+    for text in [
+        "a,x\nb,y\n",
+        "s,a\ns,a,err\n",
+        "run,task\nrun,task\nrun,wait\n",
+        "user,action,done\nuser,done\n",
+    ] {
+        assert_reads(
+            "t.csv",
+            text,
+            "",
+            &text.trim().replace(',', "|").replace('\n', " / "),
+        );
+    }
+}
+
+#[test]
+fn faulty_rows_name_their_line() {
+    for end in ["\n", "\r\n", "\r"] {
+        for (row, fault) in [
+            (",a,1", "no case"),
+            ("1,,1", "no activity"),
+            ("Total", "no activity"),
+            ("1,a,", "no time"),
+            ("1,a,n/a", "n/a"),
+            ("1,a,2020-01-01", "plain number"),
+            ("1,a,b,1", "4 fields"),
+            ("1,a,\"1\n2,a,2", "never closed"),
+        ] {
+            let table = format!("title\ncase,activity,time\n1,\"a\nb\",0\n\n{row}\n");
+            assert_fails("t.csv", table.replace('\n', end), "", &["t.csv:6:", fault]);
+        }
+    }
+    assert_fails(
+        "t.csv",
+        b"case,activity\n1,gr\xF6n\n",
+        "",
+        &["t.csv:2:", "UTF-8"],
+    );
+    assert_fails("t.csv", "case,activity\n", "", &["t.csv", "no traces"]);
+}
+
+fn dated(first: &str, second: &str) -> String {
+    format!("case;activity;time\n1;a;{first}\n1;b;{second}\n")
+}
+
+#[test]
+fn dates_are_ambiguous_only_if_the_order_matters() {
+    let crossed = dated("03/04/2020", "04/03/2020");
+    assert_fails(
+        "t.csv",
+        &crossed,
+        "",
+        &["t.csv:2:", "03/04/2020", "ambiguous", "--date-order dmy"],
+    );
+    assert_reads("t.csv", &crossed, "--date-order dmy", "b|a");
+    assert_reads("t.csv", &crossed, "--date-order mdy", "a|b");
+    assert_reads("t.csv", crossed.replace('/', "."), "", "b|a");
+    assert_reads("t.csv", format!("{crossed}2;c;13/04/2020\n"), "", "b|a / c");
+    assert_reads("t.csv", format!("{crossed}2;c;04/13/2020\n"), "", "a|b / c");
+    let parallel = dated("03/05/2020", "03/04/2020");
+    assert_reads("t.csv", &parallel, "", "b|a");
+    assert_fails("t.csv", &parallel, "--kind ctmc", &["--date-order"]);
+    assert_reads(
+        "t.csv",
+        dated("03/04/2020 10:00", "03/04/2020 10:01"),
+        "--kind ctmc",
+        "a(60)b",
+    );
+    assert_fails(
+        "t.csv",
+        dated("13/04/2020", "04/13/2020"),
+        "",
+        &["t.csv:3:", "order dmy"],
+    );
+    assert_fails(
+        "t.csv",
+        dated("17/06/09", "16/06/10"),
+        "",
+        &["--date-order ymd"],
+    );
+}
+
+#[test]
+fn stamps_give_delays() {
+    for (first, second, typed, delay) in [
+        (
+            "2020-03-04T10:00:00+01:00",
+            "2020-03-04T09:00:01.5Z",
+            "",
+            "1.5",
+        ),
+        ("2020-02-28", "2020-03-01", "--time-unit days", "2"),
+        ("20200228", "20200301", "--time-unit h", "48"),
+        ("9:59:00", "10:00:00", "--time-unit minutes", "1"),
+        ("1700000000", "1700000002.25", "", "2.25"),
+        ("1700000000000", "1700000002250", "", "2.25"),
+        (
+            "1700000000000000001",
+            "1700000000000000002",
+            "",
+            "0.000000001",
+        ),
+        ("-0,5", "1e1", "", "10.5"),
+    ] {
+        assert_reads(
+            "t.csv",
+            dated(first, second),
+            &format!("--kind ctmc {typed}"),
+            &format!("a({delay})b"),
+        );
+    }
+    let split = "case,activity,date,time\n1,b,2020-01-02,00:00:01\n1,a,2020-01-01,23:59:59\n";
+    assert_reads("t.csv", split, "--kind ctmc", "a(2)b");
+    assert_fails("t.csv", dated("23:59:59", "00:00:01"), "", &["midnight"]);
+}
+
+#[test]
+fn tied_stamps_share_the_shortest_delay() {
+    let table = "case,activity,time\n1,a,0\n1,b,0\n1,c,0\n1,d,10\n1,e,13\n1,f,13\n";
+    let (traces, reading) = read("t.csv", table, "--kind ctmc");
+    assert_eq!(show(&traces), "a(1)b(1)c(8)d(3)e(1.5)f");
+    assert_notes(&reading, "3 events");
+    assert_reads("t.csv", dated("7", "7"), "--kind ctmc", "a(0.5)b");
+}
+
+#[test]
+fn a_column_of_inputs_makes_an_mdp() {
+    let table = |inputs: [&str; 3]| {
+        format!(
+            "case,cmd,output\n1,{},a\n1,{},b\n1,{},c\n",
+            inputs[0], inputs[1], inputs[2]
+        )
+    };
+    assert_reads("t.csv", table(["", "x", "y"]), "--input cmd", "a<x>b<y>c");
+    assert_reads("t.csv", table(["-", "x", "y"]), "--input cmd", "a<x>b<y>c");
+    assert_reads("t.csv", table(["x", "y", ""]), "--input cmd", "a<x>b<y>c");
+    assert_reads(
+        "t.csv",
+        table(["x", "x", "y"]),
+        "--input cmd",
+        "start<x>a<x>b<y>c",
+    );
+    assert_reads(
+        "t.csv",
+        table(["", "x", "y"]).replace("cmd", "input"),
+        "",
+        "a<x>b<y>c",
+    );
+    assert_reads(
+        "t.csv",
+        table(["x", "", "y"]).replace("cmd", "input"),
+        "",
+        "a|b|c",
+    );
+    assert_fails(
+        "t.csv",
+        table(["", "", "y"]),
+        "--input cmd",
+        &["t.csv:2:", "no input"],
+    );
+}
+
+#[test]
+fn each_run_of_an_activity_counts_once() {
+    let rows = [
+        "a,schedule",
+        "a,start",
+        "b,START",
+        "b,COMPLETE",
+        "a,complete",
+        "a,start",
+        "a,ate_abort",
+        "c,",
+    ];
+    let table = format!(
+        "case,activity,lifecycle:transition\n1,{}\n",
+        rows.join("\n1,")
+    );
+    assert_reads("t.csv", &table, "", "b|a|a|a+ate_abort|c");
+    assert_notes(&read("t.csv", &table, "").1, "left out 3 events");
+    assert_reads("t.csv", &table, "--lifecycle complete", "b|a|c");
+    assert_reads("t.csv", &table, "--lifecycle start", "a|b|a");
+    assert_reads("t.csv", &table, "--lifecycle ignore", "a|a|b|b|a|a|a|c");
+    let all = "a+schedule|a+start|b+start|b+complete|a+complete|a+start|a+ate_abort|c";
+    assert_reads("t.csv", &table, "--lifecycle all", all);
+}
+
+#[test]
+fn a_case_goes_on_in_another_file_only_if_its_times_do() {
+    let (early, late) = (dated("1", "2"), dated("3", "4"));
+    let both = |second: &str, typed| {
+        read_all(
+            &[("1.csv", early.as_bytes()), ("2.csv", second.as_bytes())],
+            typed,
+        )
+        .map(|read| show(&read.0))
+    };
+    assert_eq!(both(&late, "").unwrap(), "a|b|a|b");
+    assert_eq!(both(&late, "--shared-cases apart").unwrap(), "a|b / a|b");
+    assert_eq!(both(&early, "--shared-cases join").unwrap(), "a|a|b|b");
+    assert!(
+        both(&early, "")
+            .unwrap_err()
+            .to_string()
+            .contains("--shared-cases")
+    );
+}
+
+#[test]
+fn json_lines() {
+    let text = r#"{"case": 1, "activity": "b", "ts": 2.5, "more": [{"activity": "x"}]}
+{"ts": 1, "activity": "\u00e9", "case": "1", "http": {"status": 404}}
+{"case": 2, "activity": "c", "ts": 0, "http": {"status": null}}
+"#;
+    for saved in as_saved(text) {
+        assert_reads("log", saved, "", "é|b / c");
+    }
+    assert_reads(
+        "t.jsonl",
+        text.lines().nth(1).unwrap(),
+        "--activity http.status",
+        "404",
+    );
+    assert_fails(
+        "t.jsonl",
+        format!("{text}{{\"case\": 1,}}"),
+        "",
+        &["t.jsonl:4:", "invalid JSON"],
+    );
+    assert_fails(
+        "t.jsonl",
+        format!("{text}{{\"case\": 1}}"),
+        "",
+        &["t.jsonl:4:", "no activity"],
+    );
+    assert_fails("t", "[\n  {\"case\": 1}\n]", "", &["t:1:", "jq"]);
+    assert_fails(
+        "t",
+        r#"{"case": 123456789012345678901234, "activity": "a"}"#,
+        "",
+        &["digits"],
+    );
+}
+
+const XES: &str = r#"<?xml version="1.0" encoding="UTF-8"?>
+<log xes.version="1.0">
+  <global scope="event"><string key="concept:name" value="__INVALID__"/></global>
+  <trace>
+    <event>
+      <string key="concept:name" value="b &amp; c"><string key="concept:name" value="inner"/></string>
+      <date key="time:timestamp" value="2020-03-04T10:00:02.000+00:00"/>
+      <string key="org:resource" value="Ann"/>
+    </event>
+    <event>
+      <date value="2020-03-04T11:00:00.000+01:00" key="time:timestamp"/>
+      <string key="concept:name" value="a"/><string key="org:resource" value="Bo"/>
+    </event>
+    <string key="concept:name" value="first"/>
+  </trace>
+  <trace><string key="concept:name" value="first"/></trace>
+</log>
+"#;
+
+#[test]
+fn xes() {
+    for saved in as_saved(XES) {
+        assert_reads("log", saved, "", "a|b & c / empty");
+    }
+    assert_reads(
+        "t.xes",
+        XES,
+        "--kind ctmc --activity org:resource",
+        "Bo(2)Ann / empty",
+    );
+    let (_, reading) = read("t.xes", XES, "");
+    assert_eq!(
+        (reading.origin(0).line, reading.origin(0).case),
+        (4, Some("first".into()))
+    );
+    assert_fails("t.xes", XES.replace("</log>", ""), "", &["truncated"]);
+    assert_fails(
+        "t.xes",
+        XES.replace("</trace>", "</event>"),
+        "",
+        &["t.xes:15:", "invalid XML"],
+    );
+    assert_fails("t.xes", XES, "--activity task", &["t.xes:5:", "task"]);
+    assert_fails("t.xes", XES, "--time when", &["when"]);
+    assert_fails("t.xml", "<html></html>", "", &["`log`"]);
+}
+
+#[test]
+fn the_shared_logs() {
+    let Some(shared) = crate::support::shared() else {
+        return;
+    };
+    for (name, traces, symbol, share) in [
+        ("sepsis.csv", 1_050, "Return ER", 0.280),
+        ("hdfs_train.txt", 4_855, "21", 0.819),
+    ] {
+        let (read, reading) = read(
+            name,
+            std::fs::read(shared.join("logs").join(name)).unwrap(),
+            "",
+        );
+        assert_eq!((read.len(), reading.ends), (traces, Ending::Final));
+        let symbol = read.output_names.find(symbol).unwrap();
+        let with_symbol = read
+            .iter()
+            .filter(|trace| trace.outputs.contains(&symbol))
+            .count();
+        assert!((with_symbol as f64 / traces as f64 - share).abs() < 1e-3);
+    }
+}
