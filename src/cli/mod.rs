@@ -9,6 +9,7 @@ mod outputs;
 mod pac;
 mod results;
 mod run;
+mod score;
 mod simulate;
 
 use std::io::{IsTerminal, Write};
@@ -49,6 +50,7 @@ enum Command {
     Check(check::Arguments),
     Compare(compare::Arguments),
     Pac(pac::Arguments),
+    Score(score::Arguments),
 }
 
 #[derive(Args)]
@@ -102,6 +104,7 @@ fn execute(Cli { command, common }: &Cli) -> Result<bool> {
         Command::Check(arguments) => arguments.execute(&bars),
         Command::Compare(arguments) => arguments.execute(&bars),
         Command::Pac(arguments) => arguments.execute(&bars),
+        Command::Score(arguments) => arguments.execute(&bars),
     }?;
     drop(bars);
     results.print(common.format, common.quiet)

@@ -1,7 +1,9 @@
 //! Reading, writing and scoring traces.
 
+mod commands;
 mod ends;
 mod files;
+mod grammar;
 mod lines;
 mod round_trips;
 mod score;
