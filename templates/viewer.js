@@ -86,13 +86,16 @@ class Viewer {
     return boxAround([...this.stage.querySelectorAll(":is(.node, .arrow):not(.off)")]);
   }
 
-  /** Shows the start at a readable size, with as little empty space above or below as can be. */
+  /** Shows the start at a readable size, with as little empty space as can be. */
   lookAtStart() {
     const [start, shown, zoom] = [this.nodes[0].getBBox(), this.shownBox(), 1.3 * READABLE];
-    const slack = Math.max(0, shown.height - this.stage.clientHeight / zoom) / 2;
-    const middle = shown.y + shown.height / 2;
-    const y = Math.min(middle + slack, Math.max(middle - slack, start.y));
-    this.camera.look(start.x - MARGIN + this.stage.clientWidth / 2 / zoom, y, zoom);
+    const towardsStart = (side, size, room) => {
+      const slack = Math.max(0, shown[size] - room / zoom) / 2;
+      const middle = shown[side] + shown[size] / 2;
+      return Math.min(middle + slack, Math.max(middle - slack, start[side]));
+    };
+    const { clientWidth, clientHeight } = this.stage;
+    this.camera.look(towardsStart("x", "width", clientWidth), towardsStart("y", "height", clientHeight), zoom);
   }
 
   ends(arrow) {
@@ -159,6 +162,7 @@ class Viewer {
     this.mark("chosen", node ? [node] : []);
     this.mark("near", [...arrows, ...arrows.flatMap((arrow) => this.ends(arrow))]);
     this.stage.classList.toggle("focused", node !== null);
+    if (node) this.reveal([...this.stage.querySelectorAll(".node.near")]);
   }
 
   mark(name, elements) {

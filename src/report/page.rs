@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io::Write;
 
 use askama::Template;
+use itertools::Itertools;
 
 use super::text::visible;
 use super::{Cell, Picture, Plot, Table};
@@ -60,13 +61,13 @@ impl Page {
     /// Adds a name and a value to the summary under the title.
     pub fn fact(&mut self, name: &str, value: impl Display) -> &mut Self {
         self.facts
-            .push((visible(name), visible(&value.to_string())));
+            .push((visible(name), visible_lines(&value.to_string())));
         self
     }
 
     /// Adds a remark under the summary.
     pub fn note(&mut self, text: impl Display) -> &mut Self {
-        self.notes.push(visible(&text.to_string()));
+        self.notes.push(visible_lines(&text.to_string()));
         self
     }
 
@@ -77,7 +78,7 @@ impl Page {
 
     /// Adds a paragraph of plain text.
     pub fn text(&mut self, text: &str) -> &mut Self {
-        self.add(Block::Text(visible(text)))
+        self.add(Block::Text(visible_lines(text)))
     }
 
     /// Adds a table, without its empty columns.
@@ -123,6 +124,10 @@ impl Page {
         self.blocks.push(block);
         self
     }
+}
+
+fn visible_lines(text: &str) -> String {
+    text.lines().map(visible).join("\n")
 }
 
 fn shown_row(cells: &[impl Display], wordy: &[bool]) -> Vec<(String, bool)> {

@@ -23,6 +23,7 @@ function usePage() {
   seen.scripts = document.scripts.length;
   const holders = ["title", "h1", "dt", "dd", ".note", "h2", "h2 + p", "th", "td", ".plots text"];
   seen.texts = holders.map((selector) => one(selector).textContent.trim());
+  seen.lastFact = one("dd:last-child").innerText;
   seen.arrowsAtFirst = arrows();
   seen.arrowsBySlider = [1e6, 1, 10].map((value) => (enter(".detail", value), arrows()));
   enter(".detail", 1e6);

@@ -345,11 +345,13 @@ fn the_page_works_in_a_browser() {
         .section(MARKUP)
         .text(MARKUP);
     page.model(&model).table(&table).plot(&plot);
+    page.fact("lines", "one\ntwo");
 
     let seen = browse(chromium, &page);
     let arrows = model.transition_count() + 1;
     assert_eq!(seen["errors"], json!([]));
     assert_eq!(seen["scripts"], 2);
+    assert_eq!(seen["lastFact"], "one\ntwo");
     assert_eq!(seen["texts"], json!(vec![MARKUP; 10]));
     assert!(seen["arrowsAtFirst"].as_u64().unwrap() < arrows as u64);
     assert_eq!(seen["arrowsBySlider"], json!([arrows, 1, 10]));
