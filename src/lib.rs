@@ -36,23 +36,20 @@ pub mod learn;
 pub mod check;
 
 // Row 5
-pub mod evaluate;
 pub mod external;
 pub mod import;
 pub mod observe;
 pub mod report;
 
-pub mod pac;
-
 // Row 6
+pub mod evaluate;
+pub mod pac;
 pub mod simulate;
 
 // Row 7
-
-// Row 8
 pub mod pipeline;
 
-// Row 9
+// Row 8
 pub mod cli;
 
 pub use diagnostic::{Error, Result};

@@ -13,6 +13,17 @@ pub enum Answer {
     Range(f64, f64),
 }
 
+impl Answer {
+    /// The least and the greatest number, unless it is a Boolean.
+    pub fn ends(self) -> Option<(f64, f64)> {
+        match self {
+            Self::Number(number) => Some((number, number)),
+            Self::Range(low, high) => Some((low, high)),
+            Self::Bool(_) => None,
+        }
+    }
+}
+
 impl fmt::Display for Answer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

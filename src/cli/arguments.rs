@@ -1,12 +1,14 @@
 //! The options that several commands share.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 
 use super::wrong_usage;
 use crate::diagnostic::{Error, Result, Source};
 use crate::explore::{ExploreOptions, WantedRewards};
+use crate::external::{Checker, Tool};
 use crate::files;
 use crate::import::ModelFile;
 use crate::learn::{Epsilon, Method};
@@ -204,8 +206,40 @@ impl MethodOptions {
 }
 
 #[derive(Args)]
+pub(super) struct IntervalOptions {
+    /// Leave out the 95% intervals, which take up to twice as long as all else
+    #[arg(long, help_heading = "Checking")]
+    no_intervals: bool,
+}
+
+impl IntervalOptions {
+    pub(super) fn are_wanted(&self) -> bool {
+        !self.no_intervals
+    }
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum CheckerName {
+    #[default]
+    Builtin,
+    Prism,
+    Storm,
+    Stormpy,
+}
+
+#[derive(Args)]
 #[command(next_help_heading = "Checking")]
 pub(super) struct CheckerOptions {
+    /// Who checks the properties
+    #[arg(long, value_enum, ignore_case = true, default_value_t)]
+    checker: CheckerName,
+    /// The checker's program, or for stormpy a Python [default: TRACEMARK_PRISM, TRACEMARK_STORM or
+    /// TRACEMARK_PYTHON, or else on the PATH]
+    #[arg(long, value_name = "PROGRAM")]
+    checker_path: Option<PathBuf>,
+    /// The seconds that another checker may take for one model
+    #[arg(long, value_name = "SECONDS", value_parser = count, default_value_t = 3600)]
+    time_limit: u64,
     /// Refuse to build a model with more states than this
     #[arg(long, value_name = "N", value_parser = count, default_value_t = ExploreOptions::DEFAULT_STATE_LIMIT as u64)]
     max_states: u64,
@@ -213,7 +247,21 @@ pub(super) struct CheckerOptions {
 
 impl CheckerOptions {
     pub(super) fn engine(&self) -> Result<Engine> {
-        Ok(Engine::Builtin)
+        let tool = match self.checker {
+            CheckerName::Builtin if self.checker_path.is_some() => {
+                wrong_usage("--checker-path needs --checker prism, storm or stormpy")
+            }
+            CheckerName::Builtin => return Ok(Engine::Builtin),
+            CheckerName::Prism => Tool::Prism,
+            CheckerName::Storm => Tool::Storm,
+            CheckerName::Stormpy => Tool::Stormpy,
+        };
+        Checker::find(
+            tool,
+            self.checker_path.as_deref(),
+            Duration::from_secs(self.time_limit),
+        )
+        .map(Engine::External)
     }
 
     pub(super) fn explore(&self, rewards: WantedRewards) -> ExploreOptions {

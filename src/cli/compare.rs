@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::arguments::{CheckerOptions, PropertyOptions};
+use super::arguments::{CheckerOptions, IntervalOptions, PropertyOptions};
 use super::results::Results;
 use crate::diagnostic::{Error, Result};
 use crate::explore::WantedRewards;
 use crate::import::open_model;
-use crate::pipeline::{Subject, Truth};
+use crate::pipeline::{Subject, Truth, add_intervals};
 use crate::progress::Progress;
 
 /// Check a true and a learned model, and tabulate one against the other
@@ -32,6 +32,8 @@ pub(super) struct Arguments {
     properties: PropertyOptions,
     #[command(flatten)]
     checker: CheckerOptions,
+    #[command(flatten)]
+    intervals: IntervalOptions,
 }
 
 impl Arguments {
@@ -60,7 +62,11 @@ impl Arguments {
         let mut results = Results::default();
         results.model("true model", "", &truth.model);
         results.model("learned model", "learned_", &learned);
-        let outcomes = truth.compare(&other, &mut learned, progress)?;
+        let mut outcomes = truth.compare(&other, &mut learned, progress)?;
+        if self.intervals.are_wanted() {
+            add_intervals(&mut outcomes, &learned, || Ok(Vec::new()), progress)?;
+        }
+        results.advice(&learned, &outcomes);
         results.errors(&outcomes);
         results.add(&[], &outcomes);
         Ok(results)

@@ -5,14 +5,15 @@ use std::path::PathBuf;
 use clap::Args;
 use itertools::Itertools;
 
-use super::arguments::{CheckerOptions, MethodOptions, PropertyOptions};
+use super::arguments::{CheckerOptions, IntervalOptions, MethodOptions, PropertyOptions};
 use super::outputs;
 use super::results::{Format, Results, swept_cells};
 use crate::diagnostic::Result;
+use crate::evaluate::rivals;
 use crate::files;
 use crate::learn::learn;
-use crate::pipeline::{Outcome, Question};
-use crate::progress::Progress;
+use crate::pipeline::{Outcome, Question, add_intervals};
+use crate::progress::{Progress, Silent};
 use crate::trace::{self, ReadOptions};
 
 /// Learn a model from traces or logs, and answer properties on it
@@ -37,6 +38,8 @@ pub(super) struct Arguments {
     reading: ReadOptions,
     #[command(flatten)]
     checker: CheckerOptions,
+    #[command(flatten)]
+    intervals: IntervalOptions,
 }
 
 impl Arguments {
@@ -63,15 +66,25 @@ impl Arguments {
         results.field("method", method.to_string());
         results.model("learned model", "", &model);
         results.gaps(&model);
-        let mut asked = Vec::new();
-        for constants in &sweep {
-            let questions = Question::all(&properties, constants, model.valuations.scope())?;
-            let answers = engine.answer(&model, None, &questions, progress)?;
-            results.add(
-                &swept_cells(&sweep, constants),
-                &Outcome::all(&questions, answers),
-            );
-            asked.extend(Question::askable(&questions));
+        results.fit(&model, &traces);
+        let questions = sweep
+            .iter()
+            .map(|constants| Question::all(&properties, constants, model.valuations.scope()));
+        let questions: Vec<_> = questions.flatten_ok().try_collect()?;
+        let mut outcomes = Outcome::all(
+            &questions,
+            engine.answer(&model, None, &questions, progress)?,
+        );
+        if self.intervals.are_wanted() {
+            let rivals = || rivals(&traces, |half| learn(half, &method, &Silent));
+            add_intervals(&mut outcomes, &model, rivals, progress)?;
+        }
+        results.advice(&model, &outcomes);
+        for (constants, outcomes) in sweep
+            .iter()
+            .zip(outcomes.chunks(properties.properties.len().max(1)))
+        {
+            results.add(&swept_cells(&sweep, constants), outcomes);
         }
 
         let stdout = [PathBuf::from("-")];
@@ -87,7 +100,13 @@ impl Arguments {
             .iter()
             .map(|path| files::input_name(path.file_name().map_or(path, AsRef::as_ref)))
             .join(", ");
-        let written = outputs::write_model(paths, &title, &model, &asked, &mut results)?;
+        let written = outputs::write_model(
+            paths,
+            &title,
+            &model,
+            &Question::askable(&questions),
+            &mut results,
+        )?;
         outputs::mention(&written, &mut results);
         Ok(results)
     }

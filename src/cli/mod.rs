@@ -11,6 +11,7 @@ mod results;
 mod run;
 mod score;
 mod simulate;
+mod summary;
 
 use std::io::{IsTerminal, Write};
 use std::num::NonZeroUsize;

@@ -8,9 +8,12 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::arguments::{CheckerOptions, PropertyOptions, count};
-use super::results::{Results, counted};
+use super::results::Results;
+use super::summary::counted;
 use super::{outputs, wrong_usage};
+use crate::check::Answer;
 use crate::diagnostic::{Error, Result};
+use crate::evaluate::Interval;
 use crate::explore::WantedRewards;
 use crate::files;
 use crate::graph::{all_states, reachable, set_of};
@@ -212,7 +215,10 @@ fn tabulate(truth: &Truth, estimates: Vec<Result<Estimate>>, results: &mut Resul
             question: question.clone(),
             truth: Some(answer.clone()),
             value: estimate.map(|estimate| estimate.learned),
-            interval: bounds.map(|bounds| (bounds.low, bounds.high)),
+            interval: bounds.map(|bounds| Interval {
+                low: Answer::Number(bounds.low),
+                high: Answer::Number(bounds.high),
+            }),
         };
         results.add(&[], &[outcome]);
     }

@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::arguments::{CheckerOptions, MethodOptions, PropertyOptions, SampleOptions};
+use super::arguments::{
+    CheckerOptions, IntervalOptions, MethodOptions, PropertyOptions, SampleOptions,
+};
 use super::outputs;
 use super::results::{Format, Results};
 use super::simulate::write_sample;
@@ -43,6 +45,8 @@ pub(super) struct Arguments {
     method: MethodOptions,
     #[command(flatten)]
     checker: CheckerOptions,
+    #[command(flatten)]
+    intervals: IntervalOptions,
 }
 
 impl Arguments {
@@ -76,7 +80,10 @@ impl Arguments {
         let experiment = Experiment::new(truth, &self.sample.observe)?;
         let simulator = experiment.simulator()?;
         let sampling = self.sample.sampling(&simulator)?;
-        let trial = experiment.trial(&sampling, &method, progress)?;
+        let mut trial = experiment.trial(&sampling, &method, progress)?;
+        if self.intervals.are_wanted() {
+            experiment.add_intervals(&mut trial, &method, progress)?;
+        }
 
         let mut results = Results::default();
         results.field("model", self.model.display().to_string());
@@ -88,6 +95,8 @@ impl Arguments {
         results.field("method", method.to_string());
         results.model("learned model", "learned_", &trial.learned);
         results.gaps(&trial.learned);
+        results.fit(&trial.learned, &trial.traces);
+        results.advice(&trial.learned, &trial.outcomes);
         results.errors(&trial.outcomes);
         results.add(&[], &trial.outcomes);
 

@@ -8,7 +8,8 @@ use clap::Args;
 use itertools::Itertools;
 
 use super::arguments::PropertyOptions;
-use super::results::{Results, counted};
+use super::results::Results;
+use super::summary::counted;
 use crate::diagnostic::{Error, Result};
 use crate::evaluate::{Obstacle, Score, score};
 use crate::explore::{ExploreOptions, WantedRewards};

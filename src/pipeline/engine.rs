@@ -3,6 +3,7 @@
 use super::{Question, Subject};
 use crate::check::{Answer, check};
 use crate::diagnostic::Result;
+use crate::external::Checker;
 use crate::model::Model;
 use crate::progress::Progress;
 
@@ -12,6 +13,8 @@ pub enum Engine {
     /// [`check`].
     #[default]
     Builtin,
+    /// PRISM or Storm.
+    External(Checker),
 }
 
 impl Engine {
@@ -25,9 +28,19 @@ impl Engine {
         progress: &dyn Progress,
     ) -> Result<Vec<Result<Answer>>> {
         let properties = Question::askable(questions);
-        let _ = origin;
         let answers = match self {
+            _ if properties.is_empty() => Vec::new(),
             Self::Builtin => check(model, &properties, progress),
+            Self::External(checker) => {
+                progress.stage("waiting for the checker", None);
+                let report = match origin.filter(|origin| origin.system().is_some()) {
+                    Some(origin) => {
+                        checker.check_file(origin.path(), origin.constants(), &properties)
+                    }
+                    None => checker.check_model(model, &properties),
+                };
+                report?.answers
+            }
         };
         Ok(Question::spread(questions, answers))
     }

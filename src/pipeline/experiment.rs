@@ -4,14 +4,15 @@ use std::borrow::Cow;
 
 use itertools::Itertools;
 
-use super::{Engine, Outcome, Question, Subject};
+use super::{Engine, Outcome, Question, Subject, add_intervals};
 use crate::check::Answer;
 use crate::diagnostic::Result;
+use crate::evaluate::rivals;
 use crate::explore::ExploreOptions;
 use crate::learn::{Method, learn};
 use crate::model::{Label, Model};
 use crate::observe::{Chosen, View, reinterpret};
-use crate::progress::Progress;
+use crate::progress::{Progress, Silent};
 use crate::simulate::{Sampling, Simulator};
 use crate::syntax::PropertyFile;
 use crate::trace::Traces;
@@ -195,6 +196,17 @@ impl<'a> Experiment<'a> {
             learned,
             outcomes,
         })
+    }
+
+    /// Gives the outcomes of a trial with this method their 95% intervals.
+    pub fn add_intervals(
+        &self,
+        trial: &mut Trial,
+        method: &Method,
+        progress: &dyn Progress,
+    ) -> Result<()> {
+        let rivals = || rivals(&trial.traces, |half| self.learn(half, method, &Silent));
+        add_intervals(&mut trial.outcomes, &trial.learned, rivals, progress)
     }
 
     /// Learns a model from the simulator's traces, on which the true model's properties run.

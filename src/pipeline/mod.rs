@@ -5,9 +5,11 @@ mod experiment;
 mod outcome;
 mod question;
 mod subject;
+mod uncertainty;
 
 pub use engine::Engine;
 pub use experiment::{Experiment, Trial, Truth};
 pub use outcome::{Outcome, kl_error};
 pub use question::Question;
 pub use subject::Subject;
+pub use uncertainty::{add_intervals, advise_on_widest};

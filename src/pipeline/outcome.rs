@@ -3,6 +3,7 @@
 use super::Question;
 use crate::check::Answer;
 use crate::diagnostic::{Error, Result};
+use crate::evaluate::Interval;
 use crate::report::Cell;
 use crate::syntax::{ExprKind, Quantity};
 
@@ -16,7 +17,7 @@ pub struct Outcome {
     /// The value on the model at hand, which is the learned one if there are two.
     pub value: Result<Answer>,
     /// The 95% interval around a learned value.
-    pub interval: Option<(f64, f64)>,
+    pub interval: Option<Interval>,
 }
 
 /// The Kullback-Leibler distance from a true to a learned probability, in nats: equation 5 of Mao
@@ -54,11 +55,7 @@ impl Outcome {
 
     /// The distance between the true and the learned number. Of ranges, that of the worse end.
     pub fn absolute_error(&self) -> Option<f64> {
-        let ends = |answer: &Result<Answer>| match *answer.as_ref().ok()? {
-            Answer::Number(number) => Some((number, number)),
-            Answer::Range(low, high) => Some((low, high)),
-            Answer::Bool(_) => None,
-        };
+        let ends = |answer: &Result<Answer>| answer.as_ref().ok()?.ends();
         let (truth, learned) = (ends(self.truth.as_ref()?)?, ends(&self.value)?);
         let distance = |a: f64, b: f64| if a == b { 0.0 } else { (a - b).abs() };
         Some(distance(truth.0, learned.0).max(distance(truth.1, learned.1)))
@@ -95,7 +92,11 @@ impl Outcome {
             Some(truth) => cells.extend([("true", shown(truth)), ("learned", shown(&self.value))]),
             None => cells.push(("value", shown(&self.value))),
         }
-        let (low, high) = self.interval.filter(|_| error.is_none()).unzip();
+        let (low, high) = self
+            .interval
+            .filter(|_| error.is_none())
+            .map(|it| (it.low, it.high))
+            .unzip();
         cells.extend([("low", low.into()), ("high", high.into())]);
         if self.truth.is_some() {
             cells.extend([
