@@ -39,7 +39,7 @@ impl<'a> Graph<'a> {
         self.matrix
     }
 
-    fn predecessors(&self) -> &Predecessors {
+    pub(crate) fn predecessors(&self) -> &Predecessors {
         self.predecessors
             .get_or_init(|| Predecessors::new(self.matrix))
     }

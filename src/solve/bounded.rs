@@ -33,7 +33,7 @@ impl Solver<'_> {
     ) -> Result<Vec<f64>> {
         let (mut values, horizon) = match horizon {
             Horizon::Steps(0) | Horizon::Time(0.0) => return Ok(terminal.to_vec()),
-            Horizon::Steps(steps) => (self.next(terminal, ask)?, Horizon::Steps(steps - 1)),
+            Horizon::Steps(steps) => (self.next(terminal, ask), Horizon::Steps(steps - 1)),
             Horizon::Time(_) => (terminal.to_vec(), horizon),
         };
         let mut moving = without(stay, goal);

@@ -4,10 +4,10 @@
 //! A pivot is the sum of what leaves a state, never 1 minus its loop, so each result has a small
 //! relative error however ill-conditioned the chain is.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use smallvec::SmallVec;
 
 use super::number::{Number, Precision};
+use super::queue::Queue;
 use super::race::{Budget, Outcome, Stop};
 use crate::ids::StateId;
 use crate::sparse::Matrix;
@@ -17,14 +17,16 @@ const FILL_LIMIT: usize = 20_000_000;
 
 /// The work of updating one entry, and of setting up one, in entries of a sweep.
 const UPDATE_WORK: f64 = 2.0;
-const SETUP_WORK: f64 = 8.0;
+const SETUP_WORK: f64 = 16.0;
+
+type States = SmallVec<[u32; 4]>;
 
 const ABSENT: u32 = u32::MAX;
 
 /// `(exit + Σ weight) x = gain + Σ weight · x[target]`. No target is the row's own state.
 #[derive(Clone, Default)]
 pub(super) struct Row<N> {
-    pub entries: Vec<(u32, N)>,
+    pub entries: SmallVec<[(u32, N); 2]>,
     pub exit: N,
     pub gain: N,
     /// A second right-hand side, for long-run averages.
@@ -59,6 +61,9 @@ impl<N: Number> Row<N> {
 
     fn normalise(&mut self) -> Outcome<()> {
         let total = self.total();
+        if total == N::default() {
+            return Err(Stop::OutOfPrecision);
+        }
         let weights = self.entries.iter_mut().map(|entry| &mut entry.1);
         for number in weights.chain([&mut self.exit, &mut self.gain, &mut self.time]) {
             *number = moderate(number.over(&total))?;
@@ -97,10 +102,16 @@ pub(super) fn average<N: Number>(rows: Vec<Row<N>>, cost: f64, budget: &mut Budg
     Ok(last.gain.over(&last.time))
 }
 
+/// A small number that grows with `degree`, in eight steps for each doubling.
+fn grade(degree: u64) -> u16 {
+    let shift = (degree | 8).ilog2() - 3;
+    (8 * u64::from(shift) + (degree >> shift)) as u16
+}
+
 struct Elimination<N> {
     rows: Vec<Row<N>>,
     /// The rows with an entry for each state, among which some are eliminated already.
-    sources: Vec<Vec<u32>>,
+    sources: Vec<States>,
     source_counts: Vec<u32>,
     eliminated: Vec<bool>,
     /// Where the pivot's row has each state.
@@ -112,7 +123,7 @@ struct Elimination<N> {
 
 impl<N: Number> Elimination<N> {
     fn new(rows: Vec<Row<N>>, cost: f64, budget: &mut Budget) -> Outcome<Self> {
-        let mut sources = vec![Vec::new(); rows.len()];
+        let mut sources = vec![States::new(); rows.len()];
         for (state, row) in rows.iter().enumerate() {
             budget.spend((row.entries.len() + 1) as f64 * (SETUP_WORK + cost))?;
             for (target, _) in &row.entries {
@@ -139,18 +150,14 @@ impl<N: Number> Elimination<N> {
     /// Eliminates all states but one. Returns them in order, with that one last.
     fn run(&mut self, budget: &mut Budget) -> Outcome<Vec<usize>> {
         let size = self.rows.len();
-        let mut queued: Vec<u64> = (0..size).map(|state| self.degree(state)).collect();
-        let mut queue: BinaryHeap<_> = queued.iter().copied().zip(0..size).map(Reverse).collect();
+        let mut queue = Queue::new(size);
+        (0..size).for_each(|state| queue.offer(state, grade(self.degree(state))));
         let mut order = Vec::with_capacity(size);
-        while let Some(Reverse((key, pivot))) = queue.pop() {
-            if self.eliminated[pivot] || key != queued[pivot] {
-                continue;
-            }
+        while let Some((pivot, key)) = queue.pop() {
             // A degree that has risen is only noticed here, which saves most queue operations.
             let degree = self.degree(pivot);
-            if degree > key {
-                queued[pivot] = degree;
-                queue.push(Reverse((degree, pivot)));
+            if grade(degree) > key {
+                queue.offer(pivot, grade(degree));
                 continue;
             }
             order.push(pivot);
@@ -163,18 +170,14 @@ impl<N: Number> Elimination<N> {
             let sources = self.eliminate(pivot, budget)?;
             let targets = self.rows[pivot].entries.iter().map(|entry| entry.0);
             for neighbour in targets.chain(sources).map(|state| state as usize) {
-                let degree = self.degree(neighbour);
-                if degree < queued[neighbour] {
-                    queued[neighbour] = degree;
-                    queue.push(Reverse((degree, neighbour)));
-                }
+                queue.offer(neighbour, grade(self.degree(neighbour)));
             }
         }
         Ok(order)
     }
 
     /// Substitutes the row of `pivot` into all others, and returns those that it changed.
-    fn eliminate(&mut self, pivot: usize, budget: &mut Budget) -> Outcome<Vec<u32>> {
+    fn eliminate(&mut self, pivot: usize, budget: &mut Budget) -> Outcome<States> {
         let mut row = std::mem::take(&mut self.rows[pivot]);
         row.normalise()?;
         self.eliminated[pivot] = true;
@@ -183,7 +186,7 @@ impl<N: Number> Elimination<N> {
             self.source_counts[*target as usize] -= 1;
         }
         let mut sources = std::mem::take(&mut self.sources[pivot]);
-        sources.retain(|&source| !self.eliminated[source as usize]);
+        sources.retain(|source| !self.eliminated[*source as usize]);
         for &source in &sources {
             let scanned = self.rows[source as usize].entries.len() as f64;
             budget.spend(scanned + (row.entries.len() + 2) as f64 * UPDATE_WORK * self.cost)?;

@@ -1,8 +1,9 @@
 //! The equations of one strongly connected component.
 
+use super::imprecise;
 use super::iteration::Iteration;
+use super::policy::PolicyIteration;
 use super::race::{Budget, race};
-use super::{imprecise, policy};
 use crate::diagnostic::Result;
 use crate::ids::StateId;
 use crate::sparse::Matrix;
@@ -38,7 +39,12 @@ impl Equations {
                 .get_or_insert_with(|| Iteration::new(self, optimum, tolerance))
                 .run(budget)
         };
-        let eliminate = |budget: &mut Budget| policy::solve(self, optimum, tolerance, budget);
+        let mut policies = None;
+        let eliminate = |budget: &mut Budget| {
+            policies
+                .get_or_insert_with(|| PolicyIteration::new(self, optimum, tolerance))
+                .run(budget)
+        };
         let solution = race(&self.matrix, work_limit, iterate, eliminate)?;
         if solution.iter().all(|value| value.is_finite()) {
             Ok(solution)

@@ -31,10 +31,7 @@ pub(super) fn from(
         return None;
     }
     let rate = uniform_rate(matrix, moving.ones().map(StateId::new), horizon);
-    let steps = match horizon {
-        Horizon::Steps(steps) => steps as f64,
-        Horizon::Time(time) => rate * time,
-    };
+    let steps = horizon.steps(rate);
     if steps > MOST_STEPS {
         return None;
     }

@@ -25,6 +25,9 @@ const DAMPING: f64 = 46.0;
 /// paper takes, but only multiplies rounding errors by `exp(DAMPING / 4)`.
 const TERMS_A_SUM: usize = 16;
 
+/// Enough for the sharp rise of an Erlang distribution with a million stages.
+const MOST_FURTHER_TERMS: usize = 4096;
+
 /// The error accepted where a relative one is out of reach, as a share of the greatest value.
 const ABSOLUTE: f64 = 1e-9;
 
@@ -67,19 +70,18 @@ impl<'a> Inversion<'a> {
         }
     }
 
+    pub fn is_acyclic(&self) -> bool {
+        self.order.len() == self.places.len()
+    }
+
     /// The least work that [`Self::run`] takes.
     pub fn work(&self) -> f64 {
-        let per_entry = if self.order.len() == self.places.len() {
-            1.0
-        } else {
-            8.0
-        };
+        let per_entry = if self.is_acyclic() { 1.0 } else { 8.0 };
         let points = 2 * (self.least_terms + TERMS_A_SUM);
         points as f64 * per_entry * COMPLEX_COST * pass_work(self.query.matrix)
     }
 
     pub fn run(&self, budget: &mut Budget) -> Option<Estimate> {
-        budget.afford(self.work()).ok()?;
         let Transient { wanted, values, .. } = *self.query;
         let largest = best(Optimum::Max, values.iter().copied())
             * if self.query.measure == Measure::Sum {
@@ -92,17 +94,16 @@ impl<'a> Inversion<'a> {
         let mut magnitudes = partial.clone();
         let mut previous = partial.clone();
         let mut settled_sums = 0;
-        for first in (0..).step_by(TERMS_A_SUM) {
+        for first in (0..self.least_terms + MOST_FURTHER_TERMS).step_by(TERMS_A_SUM) {
             let mut averages = vec![0.0; wanted.len()];
             let mut binomial = 0.5f64.powi(TERMS_A_SUM as i32 - 1);
             for offset in 0..TERMS_A_SUM {
                 for point in [0, 1].map(|half| 2 * (first + offset) + half) {
-                    let before = budget.0;
-                    let factor = self.evaluate(point, &mut transform, budget).ok()?;
-                    let points_left = (2 * self.least_terms).saturating_sub(point);
-                    budget
-                        .afford((before - budget.0) * points_left as f64)
-                        .ok()?;
+                    let share =
+                        budget.0 / (2 * self.least_terms).saturating_sub(point).max(1) as f64;
+                    let mut of_point = Budget(share);
+                    let factor = self.evaluate(point, &mut transform, &mut of_point).ok()?;
+                    budget.0 -= share - of_point.0;
                     for (index, &state) in wanted.iter().enumerate() {
                         let term = factor * transform[state];
                         partial[index] += term.re;

@@ -1,6 +1,8 @@
 //! The step of a chain, laid out for repeated products with a vector.
 
+use indexmap::IndexSet;
 use rayon::prelude::*;
+use rustc_hash::FxBuildHasher;
 
 use super::{Horizon, exit_rate, leaving};
 use crate::ids::{Id, StateId};
@@ -16,7 +18,7 @@ const SLICES_A_TASK: usize = 2048;
 /// The probabilities of one step from `state`: the uniformised ones where time is continuous.
 ///
 /// The largest comes last, and is set so that they sum to exactly 1. That keeps constants constant.
-pub(super) fn step_from(
+fn step_from(
     matrix: &Matrix,
     state: StateId,
     horizon: Horizon,
@@ -46,7 +48,39 @@ pub(super) fn step_from(
 pub(super) struct Kernel {
     starts: Vec<usize>,
     targets: Vec<[u32; LANES]>,
-    weights: Vec<[f64; LANES]>,
+    weights: Weights,
+}
+
+/// A large product waits for memory, and most models have few distinct weights.
+enum Weights {
+    Plain(Vec<[f64; LANES]>),
+    Coded(Vec<[u8; LANES]>, Box<[f64; 256]>),
+}
+
+impl Weights {
+    /// Appends columns. `codes` holds the bits of the weights in the table.
+    fn extend(&mut self, columns: &[[f64; LANES]], codes: &mut IndexSet<u64, FxBuildHasher>) {
+        if let Self::Coded(coded, table) = self {
+            let kept = coded.len();
+            coded.extend(columns.iter().map(|column| {
+                column.map(|weight| {
+                    let code = codes.insert_full(weight.to_bits()).0;
+                    table
+                        .get_mut(code)
+                        .into_iter()
+                        .for_each(|entry| *entry = weight);
+                    code as u8
+                })
+            }));
+            if codes.len() > table.len() {
+                let decode = |column: &[u8; LANES]| column.map(|code| table[usize::from(code)]);
+                *self = Self::Plain(coded[..kept].iter().map(decode).collect());
+            }
+        }
+        if let Self::Plain(plain) = self {
+            plain.extend_from_slice(columns);
+        }
+    }
 }
 
 impl Kernel {
@@ -54,21 +88,27 @@ impl Kernel {
         let mut kernel = Self {
             starts: vec![0],
             targets: Vec::new(),
-            weights: Vec::new(),
+            weights: match matrix.state_count() > LANES * SLICES_A_TASK {
+                true => Weights::Coded(Vec::new(), Box::new([0.0; 256])),
+                false => Weights::Plain(Vec::new()),
+            },
         };
-        let mut entries = Vec::new();
+        let (mut entries, mut columns, mut codes) = (Vec::new(), Vec::new(), IndexSet::default());
         for first in (0..matrix.state_count()).step_by(LANES) {
             let start = kernel.targets.len();
+            columns.clear();
             for (lane, state) in (first..matrix.state_count()).take(LANES).enumerate() {
                 step_from(matrix, StateId::new(state), horizon, rate, &mut entries);
-                let end = kernel.targets.len().max(start + entries.len());
-                kernel.targets.resize(end, [first as u32; LANES]);
-                kernel.weights.resize(end, [0.0; LANES]);
-                for (column, (target, weight)) in (start..).zip(&entries) {
-                    kernel.targets[column][lane] = target.0;
-                    kernel.weights[column][lane] = *weight;
+                columns.resize(columns.len().max(entries.len()), [0.0; LANES]);
+                kernel
+                    .targets
+                    .resize(start + columns.len(), [first as u32; LANES]);
+                for (column, (target, weight)) in entries.iter().enumerate() {
+                    kernel.targets[start + column][lane] = target.0;
+                    columns[column][lane] = *weight;
                 }
             }
+            kernel.weights.extend(&columns, &mut codes);
             kernel.starts.push(kernel.targets.len());
         }
         kernel
@@ -92,15 +132,30 @@ impl Kernel {
     }
 
     fn apply_from(&self, first: usize, values: &[f64], slices: &mut [[f64; LANES]]) {
+        match &self.weights {
+            Weights::Plain(weights) => self.multiply(first, values, slices, weights, |w| w),
+            Weights::Coded(codes, table) => {
+                self.multiply(first, values, slices, codes, |code| {
+                    table[usize::from(code)]
+                });
+            }
+        }
+    }
+
+    fn multiply<W: Copy>(
+        &self,
+        first: usize,
+        values: &[f64],
+        slices: &mut [[f64; LANES]],
+        weights: &[[W; LANES]],
+        decode: impl Fn(W) -> f64,
+    ) {
         for (results, ends) in slices.iter_mut().zip(self.starts[first..].windows(2)) {
             let columns = ends[0]..ends[1];
             let mut sums = [0.0; LANES];
-            for (targets, weights) in self.targets[columns.clone()]
-                .iter()
-                .zip(&self.weights[columns])
-            {
+            for (targets, weights) in self.targets[columns.clone()].iter().zip(&weights[columns]) {
                 for lane in 0..LANES {
-                    sums[lane] += weights[lane] * values[targets[lane] as usize];
+                    sums[lane] += decode(weights[lane]) * values[targets[lane] as usize];
                 }
             }
             *results = sums;

@@ -18,18 +18,12 @@ impl Solver<'_> {
         let relevant = reachable(matrix, &self.wanted(ask), &all_states(matrix));
         let mut values = vec![0.0; matrix.state_count()];
         let mut local = vec![StateId(0); matrix.state_count()];
-        let number = |members: &[StateId], local: &mut Vec<StateId>| {
-            for (index, member) in members.iter().enumerate() {
-                local[member.index()] = StateId::new(index);
-            }
-        };
 
         if matrix.is_chain() {
             let bottom = bottom_components(matrix);
             let mut earning = StateSet::with_capacity(values.len());
             for members in bottom.iter().filter(|m| relevant.contains(m[0].index())) {
-                number(members, &mut local);
-                let gain = self.chain_gain(members, &local, &rewards)?;
+                let gain = self.chain_gain(members, &mut local, &rewards)?;
                 for member in members {
                     values[member.index()] = gain;
                     earning.set(member.index(), gain > 0.0);
@@ -85,11 +79,18 @@ impl Solver<'_> {
         })
     }
 
-    fn chain_gain(&self, members: &[StateId], local: &[StateId], rewards: &[f64]) -> Result<f64> {
+    fn chain_gain(
+        &self,
+        members: &[StateId],
+        local: &mut [StateId],
+        rewards: &[f64],
+    ) -> Result<f64> {
         let first = rewards[members[0].index()];
         if members.iter().all(|state| rewards[state.index()] == first) {
             return Ok(first);
         }
+        let members = &*self.sweep_order(members);
+        number(members, local);
         let mut jumps = Matrix::default();
         let mut visits = Vec::with_capacity(members.len());
         let mut entries = Vec::new();
@@ -132,5 +133,12 @@ impl Solver<'_> {
             component.matrix.finish_state();
         }
         optimal_gain::solve(&component, optimum, self.work_limit)
+    }
+}
+
+/// Notes the place of each member.
+fn number(members: &[StateId], local: &mut [StateId]) {
+    for (index, member) in members.iter().enumerate() {
+        local[member.index()] = StateId::new(index);
     }
 }

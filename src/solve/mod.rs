@@ -17,7 +17,9 @@ mod long_run;
 mod mixture;
 mod number;
 mod optimal_gain;
+mod ordering;
 mod policy;
+mod queue;
 mod race;
 mod squaring;
 mod stepping;
@@ -39,8 +41,8 @@ const TOLERANCE: f64 = 1e-7;
 /// Smaller values may have underflowed, so their error is absolute.
 const TINY: f64 = 1e-300;
 
-/// The most matrix entries that one method reads before it gives up: a few minutes' work.
-const WORK_LIMIT: f64 = 2e11;
+/// The most matrix entries that one method reads before it gives up: some ten minutes' work.
+const WORK_LIMIT: f64 = 1e12;
 
 /// Which value of an MDP is asked, and in which states.
 #[derive(Clone, Copy, Debug)]
@@ -58,6 +60,16 @@ pub enum Horizon {
     Steps(u64),
     /// A length of time, in a CTMC.
     Time(f64),
+}
+
+impl Horizon {
+    /// The expected number of steps, where a CTMC is uniformised at `rate`.
+    fn steps(self, rate: f64) -> f64 {
+        match self {
+            Self::Steps(steps) => steps as f64,
+            Self::Time(time) => rate * time,
+        }
+    }
 }
 
 /// Finite rewards that are not negative. An empty slice stands for all zeros.
@@ -100,11 +112,11 @@ impl<'a> Solver<'a> {
     }
 
     /// The expected value after one transition.
-    pub fn next(&self, values: &[f64], ask: Ask) -> Result<Vec<f64>> {
+    fn next(&self, values: &[f64], ask: Ask) -> Vec<f64> {
         let matrix = self.matrix;
         let after = |row| matrix.dot(row, values) / matrix.row_sum(row);
         let of_state = |state| best(ask.optimum, matrix.rows(state).map(after));
-        Ok(matrix.states().map(of_state).collect())
+        matrix.states().map(of_state).collect()
     }
 
     fn wanted<'b>(&self, ask: Ask<'b>) -> Cow<'b, StateSet> {

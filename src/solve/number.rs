@@ -9,7 +9,7 @@ use super::rounding;
 use crate::sparse::Matrix;
 
 /// Arithmetic without subtraction. The default is 0.
-pub(super) trait Number: Clone + Default {
+pub(super) trait Number: Clone + Default + PartialEq {
     fn plus(&self, other: &Self) -> Self;
     fn times(&self, other: &Self) -> Self;
     fn over(&self, other: &Self) -> Self;

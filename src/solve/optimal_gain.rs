@@ -92,20 +92,16 @@ impl Policies<'_> {
                 .chain(&due)
                 .fold(&gain, |a, b| if a < b { b } else { a });
             let noise = precision.noise(matrix).times(largest);
-            if noise > gain.times(&precision.lift(TOLERANCE / 4.0)) {
-                return Err(Stop::OutOfPrecision);
-            }
             let mut exact = true;
             self.switched.clear();
             for state in 0..due.len() {
                 let (current, mut record) = (self.policy[state], None);
                 for row in matrix.rows(StateId::new(state)) {
-                    let step = Row::of(matrix, row, precision);
-                    let offer = precision
-                        .lift(gains[row])
-                        .plus(&step.value(&earned))
-                        .plus(&due[state]);
-                    let price = gain.plus(&step.value(&due)).plus(&earned[state]);
+                    let mut step = Row::of(matrix, row, precision);
+                    step.gain = precision.lift(gains[row]);
+                    let offer = step.value(&earned).plus(&due[state]);
+                    step.gain = gain.clone();
+                    let price = step.value(&due).plus(&earned[state]);
                     let (more, less) = match self.optimum {
                         Optimum::Max => (offer, price),
                         Optimum::Min => (price, offer),
@@ -127,7 +123,10 @@ impl Policies<'_> {
                 return Err(Stop::OutOfPrecision);
             }
             if self.switched.is_clear() {
-                return Ok(P::lower(&gain));
+                let is_precise = noise <= gain.times(&precision.lift(TOLERANCE / 4.0));
+                return is_precise
+                    .then(|| P::lower(&gain))
+                    .ok_or(Stop::OutOfPrecision);
             }
         }
     }

@@ -14,23 +14,6 @@ use crate::ids::{Id, StateId};
 use crate::sparse::Matrix;
 use crate::syntax::Optimum;
 
-/// The solution of `equations`. For a chain this is one elimination.
-pub(super) fn solve(
-    equations: &Equations,
-    optimum: Optimum,
-    tolerance: f64,
-    budget: &mut Budget,
-) -> Outcome<Vec<f64>> {
-    let mut search = Search {
-        equations,
-        optimum,
-        tolerance,
-        policy: leaving_policy(equations),
-        budget,
-    };
-    widening(search.solve(Double), |bits| search.solve(bits))
-}
-
 /// A row for each state, such that all runs leave the component. Improvements keep that so.
 fn leaving_policy(Equations { matrix, exits, .. }: &Equations) -> Vec<usize> {
     if matrix.is_chain() {
@@ -56,33 +39,53 @@ pub(super) fn complete(matrix: &Matrix, mut policy: Vec<Option<usize>>) -> Vec<u
     policy.into_iter().map(chosen).collect()
 }
 
-struct Search<'a> {
+/// For a chain this is one elimination.
+pub(super) struct PolicyIteration<'a> {
     equations: &'a Equations,
     optimum: Optimum,
     tolerance: f64,
     policy: Vec<usize>,
-    budget: &'a mut Budget,
+    /// How many times the rounding of a row it takes for a difference to count.
+    caution: f64,
 }
 
-impl Search<'_> {
-    fn solve<P: Precision>(&mut self, precision: P) -> Outcome<Vec<f64>> {
+impl<'a> PolicyIteration<'a> {
+    pub fn new(equations: &'a Equations, optimum: Optimum, tolerance: f64) -> Self {
+        Self {
+            equations,
+            optimum,
+            tolerance,
+            policy: leaving_policy(equations),
+            caution: 1.0,
+        }
+    }
+
+    /// Goes on from the best policy so far.
+    pub fn run(&mut self, budget: &mut Budget) -> Outcome<Vec<f64>> {
+        widening(self.solve(Double, budget), |bits| self.solve(bits, budget))
+    }
+
+    fn solve<P: Precision>(&mut self, precision: P, budget: &mut Budget) -> Outcome<Vec<f64>> {
         let lower = |values: &[P::Real]| values.iter().map(P::lower).collect();
         if self.equations.matrix.is_chain() {
-            return Ok(lower(&self.evaluate(precision, |_, _| ())?));
+            return Ok(lower(&self.evaluate(precision, budget, |_, _| ())?));
         }
-        let noise = precision.noise(&self.equations.matrix);
-        let margin = precision.lift(1.0).plus(&noise);
-        let values = self.optimise(precision, &margin, |_, _| ())?;
-
-        let (optimum, extra) = (self.optimum, noise.times(&precision.lift(4.0)));
+        let values = self.optimise(precision, budget, |_, _, _| ())?;
+        let optimum = self.optimum;
         let attained = self.policy.clone();
-        let bound = self.optimise(precision, &margin, |state, row| match optimum {
-            Optimum::Max => row.gain = row.gain.plus(&extra.times(&values[state])),
-            Optimum::Min => row.exit = row.exit.plus(&extra),
+        let bound = self.optimise(precision, budget, |state, row, noise| {
+            let extra = noise.times(&precision.lift(4.0));
+            match optimum {
+                Optimum::Max => row.gain = row.gain.plus(&extra.times(&values[state])),
+                Optimum::Min => row.exit = row.exit.plus(&extra),
+            }
         });
         self.policy = attained;
         let bound = bound?;
 
+        let margin = precision
+            .lift(1.0)
+            .plus(&precision.noise(&self.equations.matrix));
         let slack = precision.lift(1.0 + self.tolerance);
         let proved = self.equations.matrix.states().all(|state| {
             let (value, limit) = (&values[state.index()], &bound[state.index()]);
@@ -100,46 +103,69 @@ impl Search<'_> {
         proved.then(|| lower(&values)).ok_or(Stop::OutOfPrecision)
     }
 
-    /// Improves the policy until no row is better by the factor `margin`, and returns its values.
+    /// Improves the policy until no row is better by more than noise, and returns its values.
+    /// `adjust` may change the row of a state, by an amount that depends on the noise.
     fn optimise<P: Precision>(
         &mut self,
         precision: P,
-        margin: &P::Real,
-        adjust: impl Fn(usize, &mut Row<P::Real>),
+        budget: &mut Budget,
+        adjust: impl Fn(usize, &mut Row<P::Real>, &P::Real),
     ) -> Outcome<Vec<P::Real>> {
         let matrix = &self.equations.matrix;
+        let rounding = precision.noise(matrix);
+        let mut idle_rounds = 0;
         loop {
-            let mut values = self.evaluate(precision, &adjust)?;
-            self.budget
-                .spend(8.0 * pass_work(matrix) * precision.cost())?;
-            let mut improved = false;
+            let noise = rounding.times(&precision.lift(self.caution));
+            let adjust = |state, row: &mut Row<P::Real>| adjust(state, row, &noise);
+            let [margin, clear_margin] = [1.0, 1024.0].map(|times| {
+                precision
+                    .lift(1.0)
+                    .plus(&noise.times(&precision.lift(times)))
+            });
+            let is_better = |offer: &P::Real, value: &P::Real, margin| match self.optimum {
+                Optimum::Max => *offer > value.times(margin),
+                Optimum::Min => offer.times(margin) < *value,
+            };
+
+            let evaluated = self.evaluate(precision, budget, adjust);
+            if evaluated.as_ref().err() == Some(&Stop::OutOfPrecision) {
+                // Rounding may have led it to a policy that never leaves.
+                self.policy = leaving_policy(self.equations);
+            }
+            let mut values = evaluated?;
+            budget.spend(8.0 * pass_work(matrix) * precision.cost())?;
+            let (mut improved, mut clearly) = (false, false);
             for state in 0..values.len() {
-                for row in matrix.rows(StateId::new(state)) {
-                    if row == self.policy[state] {
-                        continue;
-                    }
+                let current = self.policy[state];
+                for row in matrix
+                    .rows(StateId::new(state))
+                    .filter(|&row| row != current)
+                {
                     let mut equation = self.row(precision, row);
                     adjust(state, &mut equation);
                     let offer = equation.value(&values);
-                    let better = match self.optimum {
-                        Optimum::Max => offer > values[state].times(margin),
-                        Optimum::Min => offer.times(margin) < values[state],
-                    };
-                    if better {
-                        (self.policy[state], values[state]) = (row, offer);
+                    if is_better(&offer, &values[state], &margin) {
                         improved = true;
+                        clearly |= is_better(&offer, &values[state], &clear_margin);
+                        (self.policy[state], values[state]) = (row, offer);
                     }
                 }
             }
             if !improved {
                 return Ok(values);
             }
+            // The errors of a large elimination can make equal choices take turns for ever.
+            idle_rounds = if clearly { 0 } else { idle_rounds + 1 };
+            if idle_rounds > 4 {
+                self.caution *= 2.0;
+            }
         }
     }
 
     fn evaluate<P: Precision>(
-        &mut self,
+        &self,
         precision: P,
+        budget: &mut Budget,
         adjust: impl Fn(usize, &mut Row<P::Real>),
     ) -> Outcome<Vec<P::Real>> {
         let rows = self.policy.iter().enumerate().map(|(state, &row)| {
@@ -147,7 +173,7 @@ impl Search<'_> {
             adjust(state, &mut equation);
             equation
         });
-        elimination::solve(rows.collect(), precision.cost(), self.budget)
+        elimination::solve(rows.collect(), precision.cost(), budget)
     }
 
     fn row<P: Precision>(&self, precision: P, row: usize) -> Row<P::Real> {

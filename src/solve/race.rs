@@ -7,6 +7,12 @@ use super::imprecise;
 use crate::diagnostic::Result;
 use crate::sparse::Matrix;
 
+/// Rounding keeps an iteration that is slower than this from proving anything.
+const MOST_PASSES: f64 = 3e7;
+
+/// Work that elimination always gets, as it is exact.
+const TRIFLE: f64 = 1e5;
+
 /// Work that may still be done, counted in matrix entries so that results do not depend on timing.
 pub(super) struct Budget(pub f64);
 
@@ -48,24 +54,36 @@ pub(super) fn race<T>(
 ) -> Result<T> {
     let pass = pass_work(matrix);
     let size = matrix.state_count();
-    let likely_cheap = matrix.is_chain() && (size <= 2000 || matrix.entry_count() <= 2 * size);
-    if likely_cheap && let Ok(result) = eliminate(&mut Budget(128.0 * pass + 1e5)) {
+    let is_sparse = matrix.entry_count() <= 2 * matrix.row_count();
+    if matrix.is_chain()
+        && (is_sparse || size <= 1000)
+        && let Ok(result) = eliminate(&mut Budget(128.0 * pass + TRIFLE))
+    {
         return Ok(result);
     }
+    // Even a failed elimination takes much memory, so denser components iterate longer first.
+    let (passes, favour) = if is_sparse {
+        (128.0, 4.0)
+    } else {
+        (1024.0, 0.5)
+    };
+    let work_limit = work_limit.min(MOST_PASSES * pass);
     let mut stops = [Stop::OutOfBudget; 2];
-    let mut turn = work_limit.min(1024.0 * pass);
+    let mut turn = work_limit.min(passes * pass);
     while turn <= work_limit && stops.contains(&Stop::OutOfBudget) {
-        let methods: [&mut dyn FnMut(&mut Budget) -> Outcome<T>; 2] =
-            [&mut iterate, &mut eliminate];
-        for (method, stop) in methods.into_iter().zip(&mut stops) {
+        let methods: [(&mut dyn FnMut(&mut Budget) -> Outcome<T>, f64); 2] = [
+            (&mut iterate, turn),
+            (&mut eliminate, work_limit.min(favour * turn + TRIFLE)),
+        ];
+        for ((method, work), stop) in methods.into_iter().zip(&mut stops) {
             if *stop == Stop::OutOfBudget {
-                match method(&mut Budget(turn)) {
+                match method(&mut Budget(work)) {
                     Ok(result) => return Ok(result),
                     Err(reason) => *stop = reason,
                 }
             }
         }
-        turn *= 4.0;
+        turn *= 3.0;
     }
     Err(imprecise(format!(
         "a component of {size} states mixes too slowly for iteration, and is beyond elimination"

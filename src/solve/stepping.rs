@@ -5,7 +5,7 @@ use super::kernel::Kernel;
 use super::mixture::Mixture;
 use super::race::pass_work;
 use super::transient::Transient;
-use super::{Ask, Earnings, Horizon, Solver, TINY, TOLERANCE, WORK_LIMIT, best};
+use super::{Ask, Earnings, Solver, TINY, TOLERANCE, WORK_LIMIT, best};
 use crate::ids::ModelKind;
 use crate::syntax::Optimum;
 
@@ -60,13 +60,9 @@ pub(super) struct Limit<'a> {
 
 impl<'a> Limit<'a> {
     pub fn new(query: &'a Transient<'a>, rate: f64) -> Self {
-        let steps = match query.horizon {
-            Horizon::Steps(steps) => steps as f64,
-            Horizon::Time(time) => rate * time,
-        };
         Self {
             query,
-            steps,
+            steps: query.horizon.steps(rate),
             next_look: 16,
             fixed_point: None,
         }
@@ -107,7 +103,7 @@ impl<'a> Limit<'a> {
         let query = self.query;
         // Rates need no other kind here, since no reward is per transition.
         let solver = Solver {
-            work_limit: (self.steps * pass_work(query.matrix) / 4.0).min(WORK_LIMIT),
+            work_limit: (self.steps * pass_work(query.matrix) / 4.0).min(WORK_LIMIT / 16.0),
             ..Solver::new(query.matrix, ModelKind::Mdp)
         };
         let ask = Ask {

@@ -1,5 +1,7 @@
 //! Solves the strongly connected components of a problem one by one, successors first.
 
+use rayon::prelude::*;
+
 use super::equations::Equations;
 use super::{Ask, Solver, TOLERANCE, best, leaving};
 use crate::diagnostic::Result;
@@ -8,6 +10,12 @@ use crate::ids::{Id, StateId, StateSet};
 use crate::syntax::Optimum;
 
 const OUTSIDE: u32 = u32::MAX;
+
+/// Components with fewer states in all are not worth a second thread.
+const LEAST_PARALLEL: usize = 2000;
+
+/// The most components whose equations are held at once.
+const MOST_AT_ONCE: usize = 4096;
 
 /// The optimal sum of the rewards earned among the unknown states, and the value at which they
 /// are left. Once the end components are collapsed, a scheduler that never leaves must be a bad
@@ -41,6 +49,15 @@ impl Problem<'_> {
     }
 }
 
+/// The components with equally many cyclic ones on their longest path. Each level adds its error.
+#[derive(Default)]
+struct Level<'a> {
+    /// These depend on lower levels alone.
+    cyclic: Vec<&'a [StateId]>,
+    /// Successors first.
+    single: Vec<StateId>,
+}
+
 impl Solver<'_> {
     /// Fills in the unknown `values`.
     pub(super) fn solve(
@@ -50,38 +67,60 @@ impl Solver<'_> {
         ask: Ask,
     ) -> Result<Vec<f64>> {
         let order = components_from(self.matrix, problem.unknown, &self.wanted(ask));
-        let tolerance = TOLERANCE / f64::from(self.cyclic_depth(&order));
+        let levels = self.levels(&order);
+        let tolerance = TOLERANCE / levels.len() as f64;
         let mut local = Vec::new();
-        for members in order.iter() {
-            if let [state] = *members {
-                values[state.index()] = self.solve_alone(problem, state, &values, ask.optimum);
-                continue;
+        for level in levels {
+            for batch in level.cyclic.chunks(MOST_AT_ONCE) {
+                local.resize(values.len(), OUTSIDE);
+                let build = |members: &&[StateId]| {
+                    self.equations(problem, &self.sweep_order(members), &values, &mut local)
+                };
+                let systems: Vec<_> = batch.iter().map(build).collect();
+                let solve = |(equations, _): &(Equations, _)| {
+                    equations.solve(ask.optimum, tolerance, self.work_limit)
+                };
+                let size: usize = batch.iter().map(|members| members.len()).sum();
+                let solutions: Vec<_> = if batch.len() > 1 && size >= LEAST_PARALLEL {
+                    systems.par_iter().map(solve).collect()
+                } else {
+                    systems.iter().map(solve).collect()
+                };
+                for ((_, leaders), solution) in systems.iter().zip(solutions) {
+                    for (leader, value) in leaders.iter().zip(solution?) {
+                        problem
+                            .group(leader)
+                            .iter()
+                            .for_each(|s| values[s.index()] = value);
+                    }
+                }
             }
-            local.resize(values.len(), OUTSIDE);
-            let equations = self.equations(problem, members, &values, &mut local);
-            let solution = equations.solve(ask.optimum, tolerance, self.work_limit)?;
-            for member in members {
-                let unknown = std::mem::replace(&mut local[member.index()], OUTSIDE);
-                values[member.index()] = solution[unknown as usize];
+            for state in level.single {
+                values[state.index()] = self.solve_alone(problem, state, &values, ask.optimum);
             }
         }
         Ok(values)
     }
 
-    /// A bound on the components with several states along one path. Their errors add up.
-    fn cyclic_depth(&self, order: &Components) -> u32 {
-        let cyclic = order.iter().filter(|members| members.len() > 1).count();
-        if cyclic <= 4 {
-            return cyclic.max(1) as u32;
-        }
+    fn levels<'b>(&self, order: &'b Components) -> Vec<Level<'b>> {
+        let mut levels = vec![Level::default()];
         let mut depths = vec![0; self.matrix.state_count()];
         for members in order.iter() {
-            let targets = members.iter().flat_map(|&s| self.matrix.successors(s));
-            let below = targets.map(|target| depths[target.index()]).max();
-            let depth = below.unwrap_or(0) + u32::from(members.len() > 1);
+            let mut depth = u32::from(members.len() > 1);
+            if levels.len() > 1 {
+                let targets = members.iter().flat_map(|&s| self.matrix.successors(s));
+                depth += targets.fold(0, |most, target| most.max(depths[target.index()]));
+            }
             members.iter().for_each(|s| depths[s.index()] = depth);
+            if levels.len() == depth as usize {
+                levels.push(Level::default());
+            }
+            match *members {
+                [state] => levels[depth as usize].single.push(state),
+                _ => levels[depth as usize].cyclic.push(members),
+            }
         }
-        depths.into_iter().fold(1, u32::max)
+        levels
     }
 
     fn solve_alone(
@@ -102,14 +141,14 @@ impl Solver<'_> {
         best(optimum, of_rows.chain(problem.staying(state)))
     }
 
-    /// The equations of one component. `local` receives the unknown of each member.
+    /// The equations of one component, and a state for each unknown. `local` is scratch space.
     fn equations(
         &self,
         problem: &Problem,
         members: &[StateId],
         values: &[f64],
         local: &mut [u32],
-    ) -> Equations {
+    ) -> (Equations, Vec<StateId>) {
         let mut leaders = Vec::with_capacity(members.len());
         for member in members {
             if local[member.index()] == OUTSIDE {
@@ -143,6 +182,7 @@ impl Solver<'_> {
             }
             equations.matrix.finish_state();
         }
-        equations
+        members.iter().for_each(|s| local[s.index()] = OUTSIDE);
+        (equations, leaders)
     }
 }

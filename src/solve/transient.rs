@@ -15,6 +15,9 @@ pub(super) const STEP_LIMIT: f64 = 1e8;
 /// Less work than this is not worth a method with a weaker guarantee.
 const LITTLE_WORK: f64 = 1e7;
 
+/// Some seconds' work.
+const MUCH_WORK: f64 = 1e10;
+
 /// A query with a horizon that is not 0.
 pub(super) struct Transient<'a> {
     pub matrix: &'a Matrix,
@@ -30,15 +33,12 @@ impl Transient<'_> {
     /// The value of each wanted state.
     pub fn solve(&self) -> Result<Vec<f64>> {
         let rate = uniform_rate(self.matrix, self.matrix.states(), self.horizon);
-        let steps = match self.horizon {
-            Horizon::Steps(steps) => steps as f64,
-            Horizon::Time(time) => rate * time,
-        };
+        let steps = self.horizon.steps(rate);
         let pass = pass_work(self.matrix);
         let stepping = steps * pass;
         let feasible = steps <= STEP_LIMIT && stepping <= WORK_LIMIT;
         // Where the horizon is out of reach, the values may still settle long before it.
-        let trial = (STEP_LIMIT * pass).min(WORK_LIMIT / 16.0) / pass;
+        let trial = STEP_LIMIT.min(MUCH_WORK / pass);
         if let (Horizon::Steps(count), false) = (self.horizon, self.matrix.is_chain()) {
             let most = if feasible { steps } else { trial / 4.0 };
             let values = self.by_choices(count, most as u64);
@@ -46,34 +46,32 @@ impl Transient<'_> {
         }
 
         let squaring = self.squaring_work(steps);
+        let proved = squaring.min(if feasible { stepping } else { f64::INFINITY });
         let inversion = match self.horizon {
-            Horizon::Time(time) if stepping.min(squaring) > LITTLE_WORK => {
-                Some(Inversion::new(self, time, rate))
+            Horizon::Time(time) if proved > LITTLE_WORK.max(2000.0 * pass) => {
+                Some(Inversion::new(self, time, rate)).filter(|i| i.work() < proved / 4.0)
             }
             _ => None,
         };
-        let inverting = inversion.as_ref().map_or(f64::INFINITY, Inversion::work);
-        let proved = squaring.min(if feasible { stepping } else { f64::INFINITY });
-        let early = (squaring.min(inverting) / 8.0 / pass).min(trial);
-        if early < steps
-            && let Some(values) = self.by_steps(rate, early as u64)
+        let shortcut = inversion.as_ref().map_or(squaring, Inversion::work);
+        if (shortcut < stepping || !feasible)
+            && let Some(values) = self.by_steps(rate, trial.min(shortcut / 8.0 / pass) as u64)
         {
             return Ok(values);
         }
-
-        let mut estimate = None;
-        if let Some(inversion) = &inversion {
-            estimate = inversion.run(&mut Budget((proved / 4.0).min(WORK_LIMIT / 4.0)));
+        if let Some(inversion) = inversion
+            && let Some(estimate) = inversion.run(&mut Budget(proved.min(WORK_LIMIT) / 4.0))
+            && (estimate.is_relative || inversion.is_acyclic() && proved > MUCH_WORK / 4.0)
+        {
+            return Ok(estimate.values);
         }
-        match estimate {
-            Some(estimate) if estimate.is_relative || proved > WORK_LIMIT / 64.0 => {
-                Ok(estimate.values)
-            }
-            _ if proved > WORK_LIMIT => Err(self.too_long(steps)),
-            _ if squaring == proved => Ok(self.by_squaring(rate)),
-            _ => self
-                .by_steps(rate, u64::MAX)
-                .ok_or_else(|| self.too_long(steps)),
+        if proved > WORK_LIMIT {
+            Err(self.too_long(steps))
+        } else if proved == squaring {
+            Ok(self.by_squaring(rate))
+        } else {
+            let values = self.by_steps(rate, u64::MAX);
+            values.ok_or_else(|| self.too_long(steps))
         }
     }
 

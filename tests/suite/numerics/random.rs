@@ -130,6 +130,39 @@ fn unbounded_rewards_are_those_of_the_best_policy() {
     }
 }
 
+/// A small chain is solved by elimination alone, which makes it a reference for the choices.
+#[test]
+fn rare_transitions_do_not_hide_the_best_policy() {
+    for (seed, ask) in (0..60).cartesian_product([MIN, MAX]) {
+        let mut random = Random::seed_from_u64(seed);
+        let size = 6;
+        let mut row = || -> Row {
+            let rare = 10f64.powf(random.random_range(-30.0..-1.0));
+            let mut target = || random.random_range(0..size);
+            vec![(target() / 2 + 2, 1.0 - rare), (target(), rare)]
+        };
+        let matrix = Matrix::from_rows((0..size).map(|_| [row(), row()]));
+        let (stay, goal) = (set(size, 1..size), set(size, [1]));
+        let of_state = rewards(&mut random, size);
+        let answers = |matrix: &Matrix| {
+            let solver = Solver::new(matrix, ModelKind::Mdp);
+            let answers = [
+                solver.until(&stay, &goal, ask),
+                solver.weak_until(&stay, &goal, ask),
+                solver.reach_reward(in_states(&of_state), &goal, ask),
+                solver.long_run(in_states(&of_state), ask),
+            ];
+            answers.map(Result::unwrap).concat()
+        };
+        let expected = over_policies(&matrix, &[0.0; 12], ask.optimum, |dense| {
+            answers(&chain(size, |state| {
+                dense.chances[state].iter().copied().enumerate().collect()
+            }))
+        });
+        assert_all_close(&answers(&matrix), &expected);
+    }
+}
+
 #[test]
 fn step_bounds_agree_with_plain_iteration() {
     for (seed, ask) in (0..400).cartesian_product([MIN, MAX]) {
