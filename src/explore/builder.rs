@@ -17,6 +17,8 @@ pub(super) struct Builder<'a> {
     table: StateTable,
     expanded: usize,
     matrix: Matrix,
+    /// Those of the targets of the batch at hand.
+    numbers: Vec<StateId>,
     row: Vec<(StateId, f64)>,
     deadlocks: Vec<StateId>,
     inputs: Inputs,
@@ -35,6 +37,7 @@ impl<'a> Builder<'a> {
             table: StateTable::new(system.words()),
             expanded: 0,
             matrix: Matrix::default(),
+            numbers: Vec::new(),
             row: Vec::new(),
             deadlocks: Vec::new(),
             inputs: Inputs {
@@ -48,7 +51,8 @@ impl<'a> Builder<'a> {
         };
         builder.check_limits(system.initial_states().len(), 0)?;
         for state in system.initial_states() {
-            builder.table.number(state);
+            builder.table.number_all(state, &mut builder.numbers);
+            builder.numbers.clear();
         }
         Ok(builder)
     }
@@ -68,8 +72,9 @@ impl<'a> Builder<'a> {
 
     /// Adds the rows of the next states, and numbers their targets.
     pub fn absorb(&mut self, batch: &Batch) -> Result<()> {
-        let targets = batch.targets.chunks_exact(self.system.words());
-        let mut branches = targets.zip(&batch.weights);
+        self.numbers.clear();
+        self.table.number_all(&batch.targets, &mut self.numbers);
+        let mut first = 0;
         let mut choices = batch.choices.iter();
         for &(choice_count, is_deadlock) in &batch.states {
             if is_deadlock {
@@ -77,9 +82,10 @@ impl<'a> Builder<'a> {
             }
             for &(branch_count, input) in choices.by_ref().take(choice_count) {
                 self.row.clear();
-                for (target, &weight) in branches.by_ref().take(branch_count) {
-                    self.row.push((self.table.number(target), weight));
-                }
+                self.row.extend(
+                    (first..first + branch_count).map(|at| (self.numbers[at], batch.weights[at])),
+                );
+                first += branch_count;
                 self.matrix.push_row(&mut self.row);
                 if self.system.kind() == ModelKind::Mdp {
                     let id = input.map(|input| self.input_id(input));
@@ -102,8 +108,12 @@ impl<'a> Builder<'a> {
     }
 
     fn input_id(&mut self, input: Input) -> InputId {
-        let name = || self.inputs.names.intern(&self.system.input_name(input));
-        *self.known_inputs.entry(input).or_insert_with(name)
+        if let Some(&known) = self.known_inputs.get(&input) {
+            return known;
+        }
+        let id = self.inputs.names.intern(&self.system.input_name(input));
+        self.known_inputs.insert(input, id);
+        id
     }
 
     fn check_limits(&self, states: usize, transitions: usize) -> Result<()> {

@@ -2,6 +2,9 @@
 
 use crate::ids::{Id, StateId};
 
+/// How many lookups wait for memory at once.
+const TOGETHER: usize = 32;
+
 /// An open-addressing hash set that keeps each state once, in one vector.
 pub(super) struct StateTable {
     words: usize,
@@ -39,11 +42,49 @@ impl StateTable {
         self.states
     }
 
-    /// The number of `state`, which is added if it is new.
-    #[inline]
-    pub fn number(&mut self, state: &[u64]) -> StateId {
+    /// Appends the number of each of the packed `states`. Those that are new are added.
+    pub fn number_all(&mut self, states: &[u64], numbers: &mut Vec<StateId>) {
+        let mut hashes = [0; TOGETHER];
+        for group in states.chunks(TOGETHER * self.words) {
+            let group = group.chunks_exact(self.words);
+            let hashes = &mut hashes[..group.len()];
+            hashes
+                .iter_mut()
+                .zip(group.clone())
+                .for_each(|(it, state)| *it = hash(state));
+            self.warm_up(hashes);
+            numbers.extend(
+                group
+                    .zip(&*hashes)
+                    .map(|(state, &hash)| self.number(state, hash)),
+            );
+        }
+    }
+
+    /// Reads what the lookups will read. With no branch between them, the cache misses overlap.
+    fn warm_up(&self, hashes: &[u64]) {
         let last = self.slots.len() - 1;
-        let (mut at, tag) = locate(state, last);
+        let mut entries = [0; TOGETHER];
+        for (entry, &hash) in entries.iter_mut().zip(hashes) {
+            let (at, tag) = locate(hash, last);
+            *entry = (self.slots[at] ^ tag) as usize;
+        }
+        let first_word =
+            |entry: usize| self.states[(entry.min(self.count).max(1) - 1) * self.words];
+        if self.count > 0 {
+            std::hint::black_box(
+                entries
+                    .into_iter()
+                    .map(first_word)
+                    .fold(0, u64::wrapping_add),
+            );
+        }
+    }
+
+    #[inline]
+    fn number(&mut self, state: &[u64], hash: u64) -> StateId {
+        let last = self.slots.len() - 1;
+        let (mut at, tag) = locate(hash, last);
         while self.slots[at] != 0 {
             let entry = (self.slots[at] ^ tag) as usize;
             if entry <= last && self.from(entry - 1).iter().zip(state).all(|(a, b)| a == b) {
@@ -66,7 +107,7 @@ impl StateTable {
         self.slots = Vec::new();
         self.slots.resize(last + 1, 0);
         for (entry, state) in (1..).zip(self.states.chunks_exact(self.words)) {
-            let (mut at, tag) = locate(state, last);
+            let (mut at, tag) = locate(hash(state), last);
             while self.slots[at] != 0 {
                 at = (at + 1) & last;
             }
@@ -75,14 +116,18 @@ impl StateTable {
     }
 }
 
-/// The first slot to try for a state, and its tag, in a table whose last slot is `last`.
 #[inline]
-fn locate(state: &[u64], last: usize) -> (usize, u32) {
+fn hash(state: &[u64]) -> u64 {
     const ODD: u128 = 0x9e37_79b9_7f4a_7c15;
     let mix = |value: u64| {
         let product = u128::from(value) * ODD;
         product as u64 ^ (product >> 64) as u64
     };
-    let hash = mix(state.iter().fold(0, |hash, word| mix(hash ^ word)));
+    mix(state.iter().fold(0, |hash, word| mix(hash ^ word)))
+}
+
+/// The first slot to try for a hash, and its tag, in a table whose last slot is `last`.
+#[inline]
+fn locate(hash: u64, last: usize) -> (usize, u32) {
     (hash as usize & last, (hash >> 32) as u32 & !(last as u32))
 }

@@ -1,17 +1,12 @@
-//! PRISM's typing rules, as constructors that also fold constants and turn comparisons into tests.
+//! PRISM's typing rules, as constructors that also fold constants.
 
 use std::sync::Arc;
 
-use super::guard::Index;
+use super::condition::{junction, mirrored, not, test};
 use super::node::{Node, Operation, Run, real, word};
 use super::packing::Field;
 use crate::diagnostic::{Error, Result, Span};
 use crate::syntax::{BinaryOp, Function, Type, UnaryOp, Value};
-
-/// From this many terms on, a disjunction gets an index.
-const MANY_TERMS: usize = 12;
-/// An inner conjunction or disjunction of at most this many terms is copied into an outer one.
-const FEW_TERMS: usize = 32;
 
 /// A node with its type, and the text that it came from.
 #[derive(Clone, Debug)]
@@ -123,16 +118,6 @@ pub(super) fn unary(op: UnaryOp, operand: Typed, span: &Span) -> Result<Typed> {
     }
 }
 
-fn not(node: Node) -> Node {
-    match node {
-        Node::Constant(value) => Node::Constant(value ^ 1),
-        Node::Test(test) => Node::Test(test.negated()),
-        Node::Not(operand) => Node::clone(&operand),
-        Node::Fault(_) => node,
-        _ => Node::Not(Arc::new(node)),
-    }
-}
-
 pub(super) fn conditional([test, then, otherwise]: [Typed; 3], span: &Span) -> Result<Typed> {
     let of_type = common_type(then.of_type, otherwise.of_type);
     let (then, otherwise) = (then.into_node(of_type)?, otherwise.into_node(of_type)?);
@@ -220,35 +205,6 @@ fn equivalences(first: Node, rest: Vec<(BinaryOp, Node)>, span: &Span) -> Node {
     run(Type::Int, first, rest.collect(), span)
 }
 
-/// A conjunction or disjunction. Tests go first: they are cheapest and never fault.
-fn junction(op: BinaryOp, terms: Vec<Node>) -> Node {
-    let is_or = op == BinaryOp::Or;
-    let mut kept = Vec::with_capacity(terms.len());
-    for term in terms {
-        match term {
-            Node::Constant(value) if (value != 0) == is_or => return term,
-            Node::Constant(_) => {}
-            Node::Fault(_) if kept.is_empty() => return term,
-            Node::All(inner) if !is_or && inner.len() <= FEW_TERMS => {
-                kept.extend_from_slice(&inner)
-            }
-            Node::Any(inner) if is_or => kept.extend_from_slice(&inner),
-            _ => kept.push(term),
-        }
-    }
-    kept.sort_by_key(|term| !matches!(term, Node::Test(_)));
-    match kept.len() {
-        0 => Node::Constant((!is_or).into()),
-        1 => kept.remove(0),
-        _ if !is_or => Node::All(kept.into()),
-        ..MANY_TERMS => Node::Any(kept.into()),
-        _ => {
-            let index = Arc::new(Index::new(&kept));
-            Node::AnyOfMany(kept.into(), index)
-        }
-    }
-}
-
 fn comparison(op: BinaryOp, left: Typed, right: Typed, span: &Span) -> Result<Node> {
     let of_type = number_type(left.of_type, right.of_type);
     let (left, right) = (left.into_node(of_type)?, right.into_node(of_type)?);
@@ -257,33 +213,6 @@ fn comparison(op: BinaryOp, left: Typed, right: Typed, span: &Span) -> Result<No
         (&Node::Constant(value), Node::Read(field)) => test(field, mirrored(op), value),
         _ => run(of_type, left, vec![(Operation::Infix(op), right)], span),
     })
-}
-
-fn mirrored(op: BinaryOp) -> BinaryOp {
-    match op {
-        BinaryOp::Less => BinaryOp::Greater,
-        BinaryOp::LessOrEqual => BinaryOp::GreaterOrEqual,
-        BinaryOp::Greater => BinaryOp::Less,
-        BinaryOp::GreaterOrEqual => BinaryOp::LessOrEqual,
-        _ => op,
-    }
-}
-
-fn test(field: &Field, op: BinaryOp, value: i64) -> Node {
-    let (from, to) = match op {
-        BinaryOp::Less => (i64::MIN.into(), i128::from(value) - 1),
-        BinaryOp::LessOrEqual => (i64::MIN.into(), value.into()),
-        BinaryOp::Greater => (i128::from(value) + 1, i64::MAX.into()),
-        BinaryOp::GreaterOrEqual => (value.into(), i64::MAX.into()),
-        BinaryOp::NotEqual => return not(test(field, BinaryOp::Equal, value)),
-        _ => (value.into(), value.into()),
-    };
-    let range = (i128::from(field.low), i128::from(field.high));
-    match (from.max(range.0), to.min(range.1)) {
-        (from, to) if from > to => Node::Constant(0),
-        common if common == range => Node::Constant(1),
-        (from, to) => Node::Test(field.within(from as i64, to as i64)),
-    }
 }
 
 fn number_type(first: Type, second: Type) -> Type {

@@ -1,38 +1,16 @@
-//! The successor function.
+//! The choices of one state, as the successor function hands them out.
 
-use std::fmt::Write;
 use std::ops::Range;
 
-use super::System;
-use super::compose::{Action, Team};
-use crate::diagnostic::{Error, Result};
-use crate::ids::ModelKind;
-
-/// The most words that the targets of one state may take, which is 512 MB.
-const MAX_TARGET_WORDS: usize = 1 << 26;
-
-/// The name of a choice in an MDP, which [`System::input_name`] spells out.
-///
-/// It depends on the program and the choice alone. Equal inputs have equal names, and the choices
-/// of one state have different ones.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Input(Naming);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Naming {
-    /// By an action that no other choice of the state has.
-    Action(u32),
-    /// By the command of each port of a team, as the digits of a number.
-    Commands { team: u32, digits: u64 },
-    /// By its rank in the state among the choices of a team with over 2^64 combinations.
-    Rank { team: u32, rank: u64 },
-}
+use super::compose::Action;
+use super::input::{Input, Naming};
+use super::moves::Scratch;
 
 /// Weights, each with a packed target.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Branches {
     pub weights: Vec<f64>,
-    targets: Vec<u64>,
+    pub targets: Vec<u64>,
 }
 
 impl Branches {
@@ -48,7 +26,7 @@ impl Branches {
         &mut self.targets[start..]
     }
 
-    fn clear(&mut self) {
+    pub fn clear(&mut self) {
         self.weights.clear();
         self.targets.clear();
     }
@@ -57,22 +35,29 @@ impl Branches {
     ///
     /// The two change different variables of `state`, so their changes combine by exclusive or.
     #[inline]
-    fn multiply(&mut self, start: usize, others: &Self, factor: Range<usize>, state: &[u64]) {
+    pub fn multiply(&mut self, start: usize, others: &Self, factor: Range<usize>, state: &[u64]) {
         let (words, count) = (state.len(), self.weights.len() - start);
         for _ in 1..factor.len() {
             self.weights.extend_from_within(start..start + count);
             self.targets
                 .extend_from_within(start * words..(start + count) * words);
         }
-        let mut at = start;
+        let mut first = start;
         for other in factor {
-            let changed = &others.targets[other * words..][..words];
-            for _ in 0..count {
-                self.weights[at] *= others.weights[other];
-                for (word, target) in self.targets[at * words..][..words].iter_mut().enumerate() {
-                    *target ^= changed[word] ^ state[word];
+            let copy = first..first + count;
+            first = copy.end;
+            let weight = others.weights[other];
+            if weight != 1.0 {
+                self.weights[copy.clone()]
+                    .iter_mut()
+                    .for_each(|it| *it *= weight);
+            }
+            for (word, old) in state.iter().enumerate() {
+                let change = others.targets[other * words + word] ^ old;
+                if change != 0 {
+                    copy.clone()
+                        .for_each(|at| self.targets[at * words + word] ^= change);
                 }
-                at += 1;
             }
         }
     }
@@ -83,28 +68,7 @@ impl Branches {
 pub(super) struct Move {
     pub action: Action,
     pub branches: Range<usize>,
-    naming: Naming,
-}
-
-/// One port of the team at hand.
-#[derive(Clone, Debug)]
-struct Dial {
-    /// Its enabled commands that have a branch, as positions in [`Scratch::outcomes`].
-    options: Range<usize>,
-    at: usize,
-}
-
-#[derive(Clone, Debug, Default)]
-struct Scratch {
-    enabled: Vec<u32>,
-    /// For each port: where its commands lie in `enabled`. All empty between calls.
-    of_port: Vec<Range<u32>>,
-    /// For each action: how many moves have it. All zero between calls.
-    uses: Vec<u32>,
-    dials: Vec<Dial>,
-    /// Commands of the team at hand, each with its place in `factors`.
-    outcomes: Vec<(u32, Range<usize>)>,
-    factors: Branches,
+    pub naming: Naming,
 }
 
 /// The choices of one state. Reuse it: once it has grown, [`System::successors`] does not allocate.
@@ -114,11 +78,11 @@ struct Scratch {
 #[derive(Clone, Debug, Default)]
 pub struct Successors {
     pub(super) branches: Branches,
-    moves: Vec<Move>,
+    pub(super) moves: Vec<Move>,
     /// Whether each move is a choice of its own.
-    is_choosing: bool,
-    words: usize,
-    scratch: Scratch,
+    pub(super) is_choosing: bool,
+    pub(super) words: usize,
+    pub(super) scratch: Scratch,
 }
 
 impl Successors {
@@ -202,262 +166,5 @@ impl Successors {
         } else {
             &self.moves
         }
-    }
-
-    /// Names by its action each move that is alone in having it.
-    fn name_by_actions(&mut self, action_count: usize) {
-        let uses = &mut self.scratch.uses;
-        uses.resize(action_count, 0);
-        for action in self.moves.iter().filter_map(|it| it.action) {
-            uses[action as usize] += 1;
-        }
-        for one in &mut self.moves {
-            if let Some(action) = one.action
-                && std::mem::take(&mut uses[action as usize]) == 1
-            {
-                one.naming = Naming::Action(action);
-            }
-        }
-    }
-}
-
-impl System {
-    /// Puts the choices of the packed `state` in `out`. A fault names its command and the state.
-    pub fn successors(&self, state: &[u64], out: &mut Successors) -> Result<()> {
-        out.words = state.len();
-        out.branches.clear();
-        out.moves.clear();
-        let found = self
-            .find_moves(state, out)
-            .and_then(|()| self.check_rates(out));
-        found.map_err(|fault| {
-            out.scratch = Scratch::default();
-            self.scope.blame(fault, state)
-        })?;
-        out.is_choosing = self.kind == ModelKind::Mdp && !out.moves.is_empty();
-        match (out.moves.len(), self.kind) {
-            (0, _) => _ = out.branches.push(1.0, state),
-            (_, ModelKind::Mdp) => out.name_by_actions(self.actions.len()),
-            // Where guards overlap, a DTMC picks among the commands uniformly.
-            (count @ 2.., ModelKind::Dtmc) => {
-                out.branches
-                    .weights
-                    .iter_mut()
-                    .for_each(|weight| *weight /= count as f64);
-            }
-            _ => {}
-        }
-        Ok(())
-    }
-
-    /// Each rate is sound, but their products and their sum may not be.
-    #[inline]
-    fn check_rates(&self, out: &Successors) -> Result<()> {
-        let rates = &out.branches.weights;
-        if self.kind != ModelKind::Ctmc
-            || rates.iter().sum::<f64>().is_finite() && !rates.contains(&0.0)
-        {
-            return Ok(());
-        }
-        let command = &self.commands[out.scratch.enabled[0] as usize];
-        Err(Error::at(
-            &command.span,
-            "the rates of this and other commands combine to a number too large or too small for a double",
-        ))
-    }
-
-    #[inline]
-    fn find_moves(&self, state: &[u64], out: &mut Successors) -> Result<()> {
-        let Scratch {
-            enabled, of_port, ..
-        } = &mut out.scratch;
-        enabled.clear();
-        self.guards.holding(state, enabled)?;
-        enabled.sort_unstable();
-        of_port.resize(self.ports.len(), 0..0);
-        for (position, &command) in (0..).zip(&*enabled) {
-            let found = &mut of_port[self.commands[command as usize].port as usize];
-            *found = if Range::is_empty(found) {
-                position
-            } else {
-                found.start
-            }..position + 1;
-        }
-        let mut position = 0;
-        while let Some(&command) = out.scratch.enabled.get(position) {
-            let port = self.commands[command as usize].port as usize;
-            for number in self.team_starts[port]..self.team_starts[port + 1] {
-                self.add_moves(number, state, out)?;
-            }
-            // A team is handled at its first port, so no later one needs this.
-            position = std::mem::take(&mut out.scratch.of_port[port]).end as usize;
-        }
-        Ok(())
-    }
-
-    #[inline]
-    fn add_moves(&self, number: u32, state: &[u64], out: &mut Successors) -> Result<()> {
-        let team = &self.teams[number as usize];
-        let Scratch {
-            enabled, of_port, ..
-        } = &out.scratch;
-        let [port] = team.ports[..] else {
-            if team
-                .ports
-                .iter()
-                .any(|&port| of_port[port as usize].is_empty())
-            {
-                return Ok(());
-            }
-            return self.add_joint_moves(number, state, out);
-        };
-        for position in of_port[port as usize].clone() {
-            let (command, start) = (enabled[position as usize], out.branches.weights.len());
-            self.commands[command as usize].apply(
-                self.kind,
-                &self.scope,
-                state,
-                &mut out.branches,
-            )?;
-            let branches = start..out.branches.weights.len();
-            if !branches.is_empty() {
-                let digits = (command - self.ports[port as usize].commands.start).into();
-                let naming = Naming::Commands {
-                    team: number,
-                    digits,
-                };
-                out.moves.push(Move {
-                    action: team.action,
-                    branches,
-                    naming,
-                });
-            }
-        }
-        Ok(())
-    }
-
-    /// Adds a move for each way to pick an enabled command from each port of a team.
-    fn add_joint_moves(&self, number: u32, state: &[u64], out: &mut Successors) -> Result<()> {
-        let team = &self.teams[number as usize];
-        if !self.set_dials(team, state, out)? {
-            return Ok(());
-        }
-        let Scratch {
-            dials,
-            outcomes,
-            factors,
-            ..
-        } = &mut out.scratch;
-        for rank in 0.. {
-            let start = out.branches.weights.len();
-            out.branches.push(1.0, state);
-            let mut digits = Some(0u64);
-            for (dial, &port) in dials.iter().zip(&team.ports) {
-                let (command, factor) = &outcomes[dial.at];
-                out.branches.multiply(start, factors, factor.clone(), state);
-                let all = &self.ports[port as usize].commands;
-                digits = digits.and_then(|it| it.checked_mul(all.len() as u64));
-                digits = digits.and_then(|it| it.checked_add((command - all.start).into()));
-            }
-            let naming = match digits {
-                Some(digits) => Naming::Commands {
-                    team: number,
-                    digits,
-                },
-                None => Naming::Rank { team: number, rank },
-            };
-            let branches = start..out.branches.weights.len();
-            out.moves.push(Move {
-                action: team.action,
-                branches,
-                naming,
-            });
-
-            let Some(turning) = dials
-                .iter()
-                .rposition(|dial| dial.at + 1 < dial.options.end)
-            else {
-                break;
-            };
-            dials[turning].at += 1;
-            dials[turning + 1..]
-                .iter_mut()
-                .for_each(|dial| dial.at = dial.options.start);
-        }
-        Ok(())
-    }
-
-    /// Applies each enabled command of a team alone. False if some port has only rates of zero.
-    fn set_dials(&self, team: &Team, state: &[u64], out: &mut Successors) -> Result<bool> {
-        let Scratch {
-            enabled,
-            of_port,
-            dials,
-            outcomes,
-            factors,
-            ..
-        } = &mut out.scratch;
-        dials.clear();
-        outcomes.clear();
-        factors.clear();
-        let mut size = state.len();
-        for &port in &team.ports {
-            let (at, first_branch) = (outcomes.len(), factors.weights.len());
-            for position in of_port[port as usize].clone() {
-                let (command, start) = (enabled[position as usize], factors.weights.len());
-                self.commands[command as usize].apply(self.kind, &self.scope, state, factors)?;
-                if factors.weights.len() > start {
-                    outcomes.push((command, start..factors.weights.len()));
-                }
-            }
-            dials.push(Dial {
-                options: at..outcomes.len(),
-                at,
-            });
-            size = size.saturating_mul(factors.weights.len() - first_branch);
-        }
-        if size.saturating_add(out.branches.targets.len()) > MAX_TARGET_WORDS {
-            let limit = MAX_TARGET_WORDS / state.len();
-            let message =
-                format!("this action leads to more than the limit of {limit} transitions");
-            return Err(Error::at(
-                &self.commands[outcomes[0].0 as usize].span,
-                message,
-            ));
-        }
-        Ok(size > 0)
-    }
-
-    /// The name of an input. It has no comma, slash or space.
-    ///
-    /// That is `send` where one choice has that action; otherwise `send:bus.2+station.5` for the
-    /// second command of `bus` with the fifth of `station`, and `bus.3` where there is no action.
-    pub fn input_name(&self, input: Input) -> String {
-        let (team, mut digits) = match input.0 {
-            Naming::Action(action) => return self.actions[action as usize].clone(),
-            Naming::Commands { team, digits } => (team, digits),
-            Naming::Rank { team, rank } => (team, rank),
-        };
-        let mut name = String::new();
-        let Team { action, ports } = &self.teams[team as usize];
-        if let Some(action) = action {
-            name = format!("{}:", self.actions[*action as usize]);
-        }
-        if let Naming::Rank { rank, .. } = input.0 {
-            _ = write!(name, "{}.{}", team + 1, rank + 1);
-            return name;
-        }
-        let mut parts = Vec::new();
-        for port in ports.iter().rev().map(|&port| &self.ports[port as usize]) {
-            let count = port.commands.len() as u64;
-            let command = &self.commands[port.commands.start as usize + (digits % count) as usize];
-            parts.push(format!(
-                "{}.{}",
-                self.module_names[port.module], command.position
-            ));
-            digits /= count;
-        }
-        parts.reverse();
-        name + &parts.join("+")
     }
 }
