@@ -28,7 +28,7 @@ pub struct ExploreOptions {
 }
 
 impl ExploreOptions {
-    /// The state limit by default. Such a model takes up to about 8 GB.
+    /// The state limit by default. A model of that size takes several gigabytes.
     pub const DEFAULT_STATE_LIMIT: usize = 50_000_000;
 }
 

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::fold::{self, Typed, is_fixed, typed};
+use super::fold::{self, Typed, typed};
 use super::node::{Node, real};
 use super::scope::{Meaning, Scope};
 use crate::diagnostic::{Error, Result, Span};
@@ -10,7 +10,7 @@ use crate::syntax::{Expr, ExprKind, Function, MAX_NESTING, Name, Type, Value};
 
 /// The most operators and operands that an expression may have once its formulas are expanded.
 /// Sixty short formulas that each use the last one twice would otherwise take years to evaluate.
-pub const MAX_EXPANDED_SIZE: usize = 5_000_000;
+const MAX_EXPANDED_SIZE: usize = 5_000_000;
 
 /// An expression that is ready to be evaluated on packed states.
 #[derive(Clone, Debug)]
@@ -20,11 +20,6 @@ impl Compiled {
     /// Its type.
     pub fn of_type(&self) -> Type {
         self.0.of_type
-    }
-
-    /// Its value, if that is plainly the same in all states.
-    pub fn constant(&self) -> Option<Value> {
-        is_fixed(&self.0.node).then(|| self.value(&[]).ok())?
     }
 
     /// Its value in a state. [`Scope::blame`] adds that state to an error.

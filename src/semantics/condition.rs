@@ -43,7 +43,7 @@ pub(super) fn junction(op: BinaryOp, terms: Vec<Node>) -> Node {
         0 => Node::Constant((!is_or).into()),
         1 => kept.remove(0),
         _ if !is_or => Node::All(kept.into()),
-        ..MANY_TERMS => Node::Any(kept.into()),
+        count if count < MANY_TERMS => Node::Any(kept.into()),
         _ => {
             let index = Arc::new(Index::new(&kept));
             Node::AnyOfMany(kept.into(), index)

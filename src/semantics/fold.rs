@@ -16,22 +16,6 @@ pub(super) struct Typed {
     pub span: Span,
 }
 
-/// `op value`, by PRISM's rules.
-pub fn apply_unary(op: UnaryOp, value: Value) -> Result<Value> {
-    unary(op, value.into(), &Span::default())?.value(&[])
-}
-
-/// `left op right`, by PRISM's rules.
-pub fn apply_binary(op: BinaryOp, left: Value, right: Value) -> Result<Value> {
-    chain(left.into(), vec![(op, right.into())], &Span::default())?.value(&[])
-}
-
-/// `function(arguments)`, by PRISM's rules.
-pub fn apply_function(function: Function, arguments: &[Value]) -> Result<Value> {
-    let arguments = arguments.iter().map(|&value| value.into()).collect();
-    call(function, arguments, &Span::default())?.value(&[])
-}
-
 impl From<Value> for Typed {
     fn from(value: Value) -> Self {
         let node = Node::Constant(match value {
@@ -95,7 +79,7 @@ impl Typed {
 }
 
 /// Whether its value is the same in all states.
-pub(super) fn is_fixed(node: &Node) -> bool {
+fn is_fixed(node: &Node) -> bool {
     match node {
         Node::Constant(_) | Node::Fault(_) => true,
         // Runs that give no finite number are left unfolded, to be explained if they are used.

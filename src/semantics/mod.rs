@@ -24,9 +24,9 @@ mod successors;
 mod system;
 mod valuations;
 
-pub use compile::{Compiled, MAX_EXPANDED_SIZE};
+pub use compile::Compiled;
 pub use constants::Constants;
-pub use fold::{apply_binary, apply_function, apply_unary};
+
 pub use input::Input;
 pub use packing::Variable;
 pub use properties::resolve_properties;

@@ -108,26 +108,15 @@ impl Successors {
         &self.branches.weights[self.span(choice)]
     }
 
-    /// The packed targets of a choice, one after another.
-    #[inline]
-    pub fn targets(&self, choice: usize) -> &[u64] {
-        let span = self.span(choice);
-        &self.branches.targets[span.start * self.words..span.end * self.words]
-    }
-
-    /// The packed target of one branch of a choice.
-    #[inline]
-    pub fn target(&self, choice: usize, branch: usize) -> &[u64] {
-        &self.targets(choice)[branch * self.words..][..self.words]
-    }
-
     /// The weight and packed target of each branch of a choice.
     #[inline]
     pub fn branches(&self, choice: usize) -> impl ExactSizeIterator<Item = (f64, &[u64])> {
+        let span = self.span(choice);
+        let targets = &self.branches.targets[span.start * self.words..span.end * self.words];
         self.weights(choice)
             .iter()
             .copied()
-            .zip(self.targets(choice).chunks_exact(self.words))
+            .zip(targets.chunks_exact(self.words))
     }
 
     /// The weights and the packed targets of all choices, one after another.

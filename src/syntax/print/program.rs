@@ -14,7 +14,7 @@ use crate::syntax::{
 
 impl Display for Program {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        lines(f, "", &self.kind)?;
+        lines(f, "", self.kind)?;
         constants_and_formulas(f, &self.constants, &self.formulas)?;
         lines(f, "global ", &self.globals)?;
         lines(f, "\n", &self.modules)?;
