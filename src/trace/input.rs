@@ -20,7 +20,7 @@ pub(super) struct Input<'a> {
     pub extension: String,
     /// The start of the file, up to the end of a line or at least of a symbol.
     pub head: Vec<u8>,
-    pub reader: BufReader<Box<dyn Read + 'a>>,
+    pub reader: BufReader<Box<dyn Read + Send + 'a>>,
     /// The current line, with its end.
     pub text: Vec<u8>,
     line: u64,
@@ -63,7 +63,7 @@ impl<'a> Input<'a> {
     }
 
     /// Lines from anywhere, such as the head of another input.
-    pub fn of(reader: impl Read + 'a) -> Self {
+    pub fn of(reader: impl Read + Send + 'a) -> Self {
         Self {
             name: String::new(),
             extension: String::new(),

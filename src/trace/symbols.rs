@@ -13,43 +13,96 @@ use crate::ids::{Alphabet, Id};
 /// Byte strings, numbered in order of arrival, with no allocation of their own.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Interner {
-    table: HashTable<(u64, u32)>,
+    table: HashTable<Entry>,
     bytes: Vec<u8>,
     ends: Vec<usize>,
 }
 
-/// Texts up to this length are their own key, which saves comparing them.
-const SHORT: usize = 7;
+/// Texts up to this length are held by their entries, which saves a look at `bytes`.
+const SHORT: usize = 16;
 
-#[inline]
-fn key(text: &[u8]) -> u64 {
-    if text.len() <= SHORT {
-        text.iter().fold(1, |key, &byte| key << 8 | u64::from(byte))
-    } else {
-        FxBuildHasher.hash_one(text) | 1 << 63
+#[derive(Clone, Copy, Debug)]
+struct Entry {
+    /// The [`words`] of a short text; the hash of a long one, and its start in `bytes`.
+    key: [u64; 2],
+    /// No more than `u32::MAX`.
+    length: u32,
+    number: u32,
+}
+
+impl Entry {
+    #[inline]
+    fn hash(&self) -> u64 {
+        let [first, second] = self.key;
+        if self.length as usize > SHORT {
+            return first;
+        }
+        let product =
+            u128::from(first ^ 0x243f_6a88_85a3_08d3) * u128::from(second ^ 0x9e37_79b9_7f4a_7c15);
+        (product as u64 ^ (product >> 64) as u64).wrapping_add(self.length.into())
     }
 }
 
+/// The start and the end of a text, which overlap to cover a short one. No loop and no call.
 #[inline]
-fn hash(key: u64) -> u64 {
-    let product = u128::from(key) * 0x9e37_79b9_7f4a_7c15;
-    product as u64 ^ (product >> 64) as u64
+fn words(text: &[u8]) -> [u64; 2] {
+    if let (Some(&start), Some(&end)) = (text.first_chunk(), text.last_chunk()) {
+        [start, end].map(u64::from_le_bytes)
+    } else if let (Some(&start), Some(&end)) = (text.first_chunk(), text.last_chunk()) {
+        [
+            u32::from_le_bytes(start).into(),
+            u32::from_le_bytes(end).into(),
+        ]
+    } else if let (Some(&start), Some(&end)) = (text.first(), text.last()) {
+        [
+            u64::from(start) << 8 | u64::from(end),
+            text[text.len() / 2].into(),
+        ]
+    } else {
+        [0; 2]
+    }
+}
+
+/// `a == b`, but quicker for the short texts that rows have.
+#[inline]
+pub(super) fn same(a: &[u8], b: &[u8]) -> bool {
+    a.len() == b.len() && words(a) == words(b) && (a.len() <= SHORT || a == b)
 }
 
 impl Interner {
     /// The number of `text`, which is added if it is new.
     #[inline]
     pub fn intern(&mut self, text: &[u8]) -> u32 {
-        let key = key(text);
-        let is_same = |&(other, number): &(u64, u32)| {
-            other == key && (text.len() <= SHORT || self.get(number) == text)
+        let is_short = text.len() <= SHORT;
+        let entry = Entry {
+            key: if is_short {
+                words(text)
+            } else {
+                [FxBuildHasher.hash_one(text), self.bytes.len() as u64]
+            },
+            length: text.len().try_into().unwrap_or(u32::MAX),
+            number: 0,
         };
-        if let Some(&(_, number)) = self.table.find(hash(key), is_same) {
-            return number;
+        let is_same = |other: &Entry| {
+            let [first, second] = other.key;
+            (first, other.length) == (entry.key[0], entry.length)
+                && if is_short {
+                    second == entry.key[1]
+                } else {
+                    self.bytes[second as usize..].starts_with(text)
+                }
+        };
+        match self.table.find(entry.hash(), is_same) {
+            Some(known) => known.number,
+            None => self.insert(entry, text),
         }
+    }
+
+    #[inline(never)]
+    fn insert(&mut self, entry: Entry, text: &[u8]) -> u32 {
         let number = self.push(text);
         self.table
-            .insert_unique(hash(key), (key, number), |&(key, _)| hash(key));
+            .insert_unique(entry.hash(), Entry { number, ..entry }, Entry::hash);
         number
     }
 

@@ -213,6 +213,9 @@ impl Events<'_> {
 
     /// A stable sort of each case whose events all have a time.
     fn sort_by_time(&self, cases: &mut Cases) {
+        if self.clock.spelling.is_none() {
+            return;
+        }
         let key = |&event: &u32| self.clock.get(event).map(|stamp| stamp.key());
         for range in Cases::ranges(&cases.ends) {
             let events = &mut cases.events[range];

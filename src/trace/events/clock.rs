@@ -13,11 +13,6 @@ pub(super) struct Stamp {
 }
 
 impl Stamp {
-    const NONE: Self = Self {
-        whole: i64::MIN,
-        fraction: 0.0,
-    };
-
     pub fn since(self, earlier: Self) -> f64 {
         (i128::from(self.whole) - i128::from(earlier.whole)) as f64
             + (self.fraction - earlier.fraction)
@@ -66,9 +61,15 @@ pub(super) enum Spelling {
     TimeOfDay,
 }
 
+/// Stands for the whole part of a stamp that is missing.
+const NO_TIME: i64 = i64::MIN;
+
+/// The stamps of all events.
 pub(super) struct Clock {
     pub spelling: Option<Spelling>,
-    stamps: Vec<Stamp>,
+    /// The parts of the stamps, by event. Either ends early where the rest have none.
+    wholes: Vec<i64>,
+    fractions: Vec<f64>,
     added: usize,
     /// Dates such as 03/04/2020, by event. Their stamps lack the day until an order is applied.
     loose: Vec<(u32, [u16; 3])>,
@@ -87,7 +88,8 @@ impl Clock {
     pub fn new(order: Option<DateOrder>) -> Self {
         Self {
             spelling: None,
-            stamps: Vec::new(),
+            wholes: Vec::new(),
+            fractions: Vec::new(),
             added: 0,
             loose: Vec::new(),
             orders: order.map_or(
@@ -104,10 +106,12 @@ impl Clock {
 
     #[inline]
     pub fn get(&self, event: u32) -> Option<Stamp> {
-        self.stamps
+        let whole = *self
+            .wholes
             .get(event as usize)
-            .copied()
-            .filter(|stamp| stamp.whole != Stamp::NONE.whole)
+            .filter(|&&whole| whole != NO_TIME)?;
+        let fraction = self.fractions.get(event as usize).copied().unwrap_or(0.0);
+        Some(Stamp { whole, fraction })
     }
 
     /// Adds the time of an event. `day` is empty unless it has a column of its own.
@@ -132,13 +136,17 @@ impl Clock {
             self.joined = joined;
             stamp
         };
-        self.stamps.resize(event, Stamp::NONE);
-        self.stamps.push(stamp);
+        self.wholes.resize(event, NO_TIME);
+        self.wholes.push(stamp.whole);
+        if stamp.fraction > 0.0 {
+            self.fractions.resize(event, 0.0);
+            self.fractions.push(stamp.fraction);
+        }
         self.added += 1;
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn stamp(
         &mut self,
         event: usize,
@@ -224,7 +232,7 @@ impl Clock {
                 .unwrap_or(0)
         };
         for &(event, numbers) in &self.loose {
-            self.stamps[event as usize].whole +=
+            self.wholes[event as usize] +=
                 start(numbers, Some(order)) - start(numbers, self.applied);
         }
         self.applied = Some(order);
@@ -232,7 +240,7 @@ impl Clock {
 
     /// Whether all of so many events have a time, or none has.
     pub fn is_complete(&self, events: usize) -> bool {
-        self.stamps.is_empty() || self.added == events
+        self.wholes.is_empty() || self.added == events
     }
 
     pub fn mixes_zones(&self) -> bool {
@@ -247,9 +255,9 @@ impl Clock {
         // Unix time from 2001 to 2096.
         let is_unix = |per_second: f64| {
             let range = 1e9 * per_second..4e9 * per_second;
-            self.stamps
+            self.wholes
                 .iter()
-                .all(|stamp| range.contains(&(stamp.whole as f64)))
+                .all(|&whole| range.contains(&(whole as f64)))
         };
         let ticks = [
             (1.0, "seconds"),

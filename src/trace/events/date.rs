@@ -93,7 +93,43 @@ const ZONES: [(&str, i64); 17] = [
 ];
 
 /// A date, with or without a time.
+#[inline]
 pub(super) fn parse(text: &[u8]) -> Option<Moment> {
+    parse_usual(text).or_else(|| parse_any(text))
+}
+
+/// A short cut for `2020-03-04 15:06:07`, whose digits have fixed places.
+#[inline]
+fn parse_usual(text: &[u8]) -> Option<Moment> {
+    let (fixed, rest) = text.split_first_chunk::<19>()?;
+    let [b'-' | b'/', b'-' | b'/', b' ' | b'T', b':', b':'] =
+        [fixed[4], fixed[7], fixed[10], fixed[13], fixed[16]]
+    else {
+        return None;
+    };
+    let pair = |at: usize| {
+        let (tens, ones) = (
+            fixed[at].wrapping_sub(b'0'),
+            fixed[at + 1].wrapping_sub(b'0'),
+        );
+        (tens < 10 && ones < 10).then(|| u16::from(tens * 10 + ones))
+    };
+    let day = day_start(
+        [pair(0)? * 100 + pair(2)?, pair(5)?, pair(8)?],
+        DateOrder::Ymd,
+    )?;
+    let mut rest = Text(rest);
+    let mut moment = rest.after_seconds(pair(11)?.into(), pair(14)?.into(), pair(17)?.into())?;
+    if !rest.0.is_empty() {
+        rest.zone(&mut moment)?;
+    }
+    rest.0.is_empty().then_some(Moment {
+        day: Day::Known(day),
+        ..moment
+    })
+}
+
+fn parse_any(text: &[u8]) -> Option<Moment> {
     let mut text = Text(text);
     let mut date = Parts::default();
     text.skip(b" [");
@@ -287,7 +323,7 @@ impl<'a> Text<'a> {
 
     #[inline]
     fn time(&mut self) -> Option<Moment> {
-        let (mut hour, _) = self.digits(2)?;
+        let (hour, _) = self.digits(2)?;
         // A dash separates the parts only if it has from the start. Later it begins a zone.
         let marks: &[u8] = if self.0.first() == Some(&b'-') {
             b"-"
@@ -296,6 +332,11 @@ impl<'a> Text<'a> {
         };
         let minute = self.sixtieths(marks).unwrap_or(0);
         let second = self.sixtieths(marks).unwrap_or(0);
+        self.after_seconds(hour, minute, second)
+    }
+
+    #[inline(always)]
+    fn after_seconds(&mut self, mut hour: i64, minute: i64, second: i64) -> Option<Moment> {
         let mut fraction = 0.0;
         if self.take(b".,:") {
             let (value, width) = self.digits(18)?;
@@ -397,6 +438,7 @@ mod tests {
             "2020-Mar-04 3:06:07\u{202F}PM",
         ] {
             assert_eq!(instant(text, DateOrder::Dmy), Some(expected), "{text}");
+            assert_eq!(parse(text.as_bytes()), parse_any(text.as_bytes()));
         }
         assert_eq!(
             instant("3/4/2020 3:06:07 PM", DateOrder::Mdy),

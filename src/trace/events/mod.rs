@@ -16,7 +16,7 @@ pub(super) use table::read as read_table;
 pub(super) use xes::read as read_xes;
 
 use super::reading::Place;
-use super::symbols::{Interner, Symbols};
+use super::symbols::{Interner, Symbols, same};
 use super::{Lifecycle, ReadOptions, Separator, SharedCases};
 use crate::diagnostic::{Error, Result};
 use crate::ids::{InputId, ModelKind, OutputId};
@@ -147,7 +147,8 @@ impl<'a> Events<'a> {
             return Err(Error::new("the event has no case"));
         } else {
             self.has_cases = true;
-            self.case_names.intern(name)
+            let goes_on = previous.filter(|&case| same(self.case_names.get(case), name));
+            goes_on.unwrap_or_else(|| self.case_names.intern(name))
         };
         if case as usize == self.places.len() {
             self.places.push(self.place(line, case));

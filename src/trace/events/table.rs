@@ -1,22 +1,28 @@
 //! Event tables in CSV, with any separator.
 
 use std::io::{self, Read};
+use std::ops::Range;
 
 use csv::{ByteRecord, ReaderBuilder, Terminator};
+use itertools::Itertools;
 
-use super::columns::Role;
-use super::{Events, Header};
+use super::columns::{ROLES, Role};
+use super::{Cells, Events, Header};
 use crate::diagnostic::{Error, Result};
 use crate::files;
 use crate::trace::fields::badly_quoted;
 use crate::trace::input::{BYTE_ORDER_MARK, Input};
 use crate::trace::reading::counted;
 use crate::trace::sample::Sample;
+use crate::trace::symbols::same;
 use crate::trace::{Format, Separator};
 
 /// A row that we add at the end. The `csv` crate lets an open quote take the rest of the file,
 /// and then takes this too.
 const LAST_ROW: &[u8] = b"\n\0\n";
+
+/// About how many bytes one thread splits into rows while another takes in the rows before.
+const BATCH_SIZE: usize = 1 << 18;
 
 pub(in crate::trace) fn read(
     input: &mut Input<'_>,
@@ -25,77 +31,58 @@ pub(in crate::trace) fn read(
     sample: &mut Sample,
 ) -> Result<(Format, String)> {
     input.skip_to_line(header.row.last_line)?;
-    let lines_above = input.line();
     let Header {
         separator, columns, ..
     } = header;
-    let (names, present) = (&header.row.fields, columns.present());
-    let mut reader = ReaderBuilder::new()
-        .has_headers(false)
-        .flexible(true)
-        .delimiter(*separator as u8)
-        // With one byte for a line end, the reader's line numbers are exact.
-        .terminator(Terminator::Any(b'\n'))
-        .buffer_capacity(1 << 16)
-        .from_reader(input.reader.by_ref().chain(LAST_ROW));
-    // Tables that were joined with `cat` repeat their header.
-    let has_header = header.row.last_line >= header.row.line;
-    let activity_name = columns.positions[Role::Activity as usize]
-        .filter(|_| has_header)
-        .map(|at| names[at].as_bytes());
-    let (mut record, mut previous_line, mut long_rows) =
-        (ByteRecord::new(), lines_above, Vec::new());
-    while reader
-        .read_byte_record(&mut record)
-        .map_err(io::Error::from)?
-    {
-        let last_line = lines_above + reader.position().line() - 1;
-        let mut line = last_line;
-        if last_line > previous_line + 1 {
-            let text = record.as_slice();
-            let is_open = text.ends_with(LAST_ROW);
-            line -= (memchr::memchr_iter(b'\n', text).count() - usize::from(is_open)) as u64;
-            if is_open {
-                return Err(badly_quoted("a quote is never closed").on_line(&input.name, line));
+    let (name, present) = (&input.name, columns.present());
+    let used = ROLES
+        .into_iter()
+        .filter_map(|role| Some((role, columns.positions[role as usize]?)))
+        .collect_vec();
+    let mut rows = Rows {
+        name,
+        header,
+        used: &used,
+        lines_above: input.line(),
+        previous_line: input.line(),
+        reader: ReaderBuilder::new()
+            .has_headers(false)
+            .flexible(true)
+            .delimiter(*separator as u8)
+            // With one byte for a line end, the reader's line numbers are exact.
+            .terminator(Terminator::Any(b'\n'))
+            .buffer_capacity(1 << 16)
+            .from_reader(input.reader.by_ref().chain(LAST_ROW)),
+        record: ByteRecord::new(),
+        long_rows: Vec::new(),
+    };
+    let mut add = |batch: &Batch| {
+        let mut cells = Cells::default();
+        for (spans, &line) in batch.spans.chunks(used.len()).zip(&batch.lines) {
+            for (&(role, _), span) in used.iter().zip(spans) {
+                cells[role as usize] = &batch.text[span.clone()];
             }
-            long_rows.extend((line < last_line).then_some(line));
+            events
+                .add_row(&cells, &present, line, *separator)
+                .map_err(|error| error.on_line(name, line))?;
         }
-        previous_line = last_line;
-
-        let cells = columns
-            .positions
-            .map(|at| at.and_then(|at| record.get(at)).map_or(&[][..], cell));
-        let activity = cells[Role::Activity as usize];
-        let is_blank = || {
-            record
-                .iter()
-                .all(|field| matches!(field.trim_ascii(), [] | [0]))
-        };
-        let is_header = || {
-            record
-                .iter()
-                .zip(names)
-                .all(|(field, name)| cell(field) == name.as_bytes())
-        };
-        if (matches!(activity, [] | [0]) && is_blank())
-            || (Some(activity) == activity_name && is_header())
-        {
-            continue;
-        }
-        let added = if record.len() > names.len() {
-            check_width(&record, names.len())
-        } else {
-            Ok(())
-        };
-        added
-            .and_then(|()| events.add_row(&cells, &present, line, *separator))
-            .map_err(|error| error.on_line(&input.name, line))?;
+        Ok::<_, Error>(())
+    };
+    let (mut batch, mut next) = (Batch::default(), Batch::default());
+    let mut filled = rows.fill(&mut batch);
+    while matches!(filled, Ok(true)) {
+        let added;
+        (added, filled) = rayon::join(|| add(&batch), || rows.fill(&mut next));
+        added?;
+        std::mem::swap(&mut batch, &mut next);
     }
-    if let Some(first) = long_rows.first() {
-        let rows = counted(long_rows.len(), "row");
+    // The rows above a faulty one may have faults of their own, which come first.
+    add(&batch).and(filled)?;
+
+    if let Some(first) = rows.long_rows.first() {
+        let count = counted(rows.long_rows.len(), "row");
         sample.note(format!(
-            "{}: quotes span several lines in {rows}, first on line {first}",
-            input.name
+            "{name}: quotes span several lines in {count}, first on line {first}"
         ));
     }
     let format = if *separator == Separator::Tab {
@@ -103,13 +90,105 @@ pub(in crate::trace) fn read(
     } else {
         Format::Csv
     };
+    let columns = columns.describe(&header.row.fields);
     Ok((
         format,
-        format!(
-            "a {separator}-separated event table ({})",
-            columns.describe(names)
-        ),
+        format!("a {separator}-separated event table ({columns})"),
     ))
+}
+
+/// Rows that are events.
+#[derive(Default)]
+struct Batch {
+    text: Vec<u8>,
+    /// Row after row, where the cells of the used columns are in `text`.
+    spans: Vec<Range<usize>>,
+    lines: Vec<u64>,
+}
+
+/// The rows below a header.
+struct Rows<'a, R> {
+    name: &'a str,
+    header: &'a Header,
+    used: &'a [(Role, usize)],
+    reader: csv::Reader<R>,
+    record: ByteRecord,
+    lines_above: u64,
+    previous_line: u64,
+    /// The lines on which rows of several lines begin.
+    long_rows: Vec<u64>,
+}
+
+impl<R: Read> Rows<'_, R> {
+    /// Replaces the batch by the next one, and says whether more may follow.
+    fn fill(&mut self, batch: &mut Batch) -> Result<bool> {
+        batch.text.clear();
+        batch.spans.clear();
+        batch.lines.clear();
+        let names = &self.header.row.fields;
+        // Tables that were joined with `cat` repeat their header.
+        let has_header = self.header.row.last_line >= self.header.row.line;
+        let first_name = names[self.used[0].1].as_bytes();
+        while batch.text.len() < BATCH_SIZE {
+            if !self
+                .reader
+                .read_byte_record(&mut self.record)
+                .map_err(io::Error::from)?
+            {
+                return Ok(false);
+            }
+            let line = self.first_line()?;
+            let (record, text) = (&self.record, self.record.as_slice());
+            let cell_at = |column| cell(record.get(column).unwrap_or(&text[..0]));
+            let first = cell_at(self.used[0].1);
+            let is_blank = || {
+                record
+                    .iter()
+                    .all(|field| matches!(field.trim_ascii(), [] | [0]))
+            };
+            let is_header = || {
+                has_header
+                    && record
+                        .iter()
+                        .zip(names)
+                        .all(|(field, name)| cell(field) == name.as_bytes())
+            };
+            if (matches!(first, [] | [0]) && is_blank()) || (same(first, first_name) && is_header())
+            {
+                continue;
+            }
+            if record.len() > names.len() {
+                check_width(record, names.len()).map_err(|error| error.on_line(self.name, line))?;
+            }
+            let span = |cell: &[u8]| {
+                let start = batch.text.len() + (cell.as_ptr().addr() - text.as_ptr().addr());
+                start..start + cell.len()
+            };
+            batch.spans.push(span(first));
+            for &(_, column) in &self.used[1..] {
+                batch.spans.push(span(cell_at(column)));
+            }
+            batch.text.extend_from_slice(text);
+            batch.lines.push(line);
+        }
+        Ok(true)
+    }
+
+    /// The line on which the record that was just read begins.
+    #[inline]
+    fn first_line(&mut self) -> Result<u64> {
+        let last = self.lines_above + self.reader.position().line() - 1;
+        if last <= std::mem::replace(&mut self.previous_line, last) + 1 {
+            return Ok(last);
+        }
+        let text = self.record.as_slice();
+        let first = last - memchr::memchr_iter(b'\n', text).count() as u64;
+        if text.ends_with(LAST_ROW) {
+            return Err(badly_quoted("a quote is never closed").on_line(self.name, first + 1));
+        }
+        self.long_rows.extend((first < last).then_some(first));
+        Ok(first)
+    }
 }
 
 /// A field beyond the header means that a separator in some text has shifted the columns.
@@ -125,9 +204,16 @@ fn check_width(record: &ByteRecord, width: usize) -> Result<()> {
         .help("put a text that holds the separator in quotes, with no space before them, and name every column"))
 }
 
-/// The text of a field.
+/// The part of a field that is its text.
 #[inline]
 fn cell(field: &[u8]) -> &[u8] {
+    match field {
+        [b'('..=b'~', .., b'!'..=u8::MAX] => field,
+        _ => unwrapped(field),
+    }
+}
+
+fn unwrapped(field: &[u8]) -> &[u8] {
     match field.trim_ascii() {
         // After a space, the `csv` crate takes quotes for text.
         [b'"', inner @ .., b'"'] if field[0] == b' ' => inner,

@@ -142,6 +142,36 @@ fn faulty_rows_name_their_line() {
     assert_fails("t.csv", "case,activity\n", "", &["t.csv", "no traces"]);
 }
 
+#[test]
+fn a_large_table_is_grouped_as_a_map_would_group_it() {
+    // Names of every length, which differ in one place only.
+    let name = |number: usize| {
+        let mut letters = vec!['x'; number % 40 + 1];
+        letters[number / 40 % (number % 40 + 1)] = 'y';
+        String::from_iter(letters)
+    };
+    let rows = (0..40_000)
+        .map(|row| (name(row * 7 % 1_600), name(row % 1_599), row * 31 % 1_000))
+        .collect_vec();
+    let mut cases = indexmap::IndexMap::<_, Vec<_>>::new();
+    for (case, activity, time) in &rows {
+        cases.entry(case).or_default().push((time, activity));
+    }
+    let trace = |events: &Vec<(&usize, &String)>| {
+        events
+            .iter()
+            .sorted_by_key(|event| event.0)
+            .map(|event| event.1)
+            .join("|")
+    };
+    let lines = rows
+        .iter()
+        .map(|(case, activity, time)| format!("{case},{activity},{time}\n"));
+    let table = format!("case,activity,time\n{}", lines.collect::<String>());
+    assert!(show(&read("t.csv", &table, "").0) == cases.values().map(trace).join(" / "));
+    assert_fails("t.csv", table + "1,,1\n1,a,1,1\n", "", &["t.csv:40002:"]);
+}
+
 fn dated(first: &str, second: &str) -> String {
     format!("case;activity;time\n1;a;{first}\n1;b;{second}\n")
 }
