@@ -277,3 +277,12 @@ impl From<std::io::Error> for Error {
         error
     }
 }
+
+/// `1 state` or `2,000 states`.
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!(
+        "{} {noun}{}",
+        indicatif::HumanCount(count as u64),
+        if count == 1 { "" } else { "s" }
+    )
+}

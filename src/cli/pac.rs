@@ -9,10 +9,9 @@ use rustc_hash::FxHashMap;
 
 use super::arguments::{CheckerOptions, PropertyOptions, count};
 use super::results::Results;
-use super::summary::counted;
 use super::{outputs, wrong_usage};
 use crate::check::Answer;
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{Error, Result, counted};
 use crate::evaluate::Interval;
 use crate::explore::WantedRewards;
 use crate::files;

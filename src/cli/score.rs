@@ -9,8 +9,7 @@ use itertools::Itertools;
 
 use super::arguments::PropertyOptions;
 use super::results::Results;
-use super::summary::counted;
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{Error, Result, counted};
 use crate::evaluate::{Obstacle, Score, score};
 use crate::explore::{ExploreOptions, WantedRewards};
 use crate::import::open_model;

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::results::Results;
+use crate::diagnostic::counted;
 use crate::evaluate::{Advice, fit};
 use crate::learn::gaps;
 use crate::model::Model;
@@ -180,12 +181,4 @@ impl Results {
             serde_json::json!({"property": property, "places": advice}),
         );
     }
-}
-
-pub(super) fn counted(count: usize, noun: &str) -> String {
-    format!(
-        "{} {noun}{}",
-        indicatif::HumanCount(count as u64),
-        if count == 1 { "" } else { "s" }
-    )
 }

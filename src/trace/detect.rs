@@ -73,6 +73,11 @@ pub(super) fn layout(input: &Input<'_>, options: &ReadOptions) -> Result<Layout>
             header,
         })
     };
+    let no_header = || {
+        Error::new(
+            "the PRISM path lacks a header that names just its columns, such as `action step x y`",
+        )
+    };
     let format = options.trace_format.or(markup(body, by_extension));
     match format {
         Some(Format::Xes) => Ok(Layout::Xes),
@@ -86,9 +91,7 @@ pub(super) fn layout(input: &Input<'_>, options: &ReadOptions) -> Result<Layout>
             preamble,
             typed: false,
         }),
-        Some(Format::PrismPath) => {
-            path().ok_or_else(|| Error::new("it has no header such as `action step x y`"))
-        }
+        Some(Format::PrismPath) => path().ok_or_else(no_header),
         Some(Format::Csv) => events::demand_header(head, given, options).map(table),
         Some(Format::Tsv) => {
             events::demand_header(head, given.or(Some(Separator::Tab)), options).map(table)
@@ -100,6 +103,9 @@ pub(super) fn layout(input: &Input<'_>, options: &ReadOptions) -> Result<Layout>
             }
             if let Some(layout) = path() {
                 return Ok(layout);
+            }
+            if prism_path::has_first_row(head) {
+                return Err(no_header());
             }
             let is_spreadsheet = matches!(by_extension, Some(Format::Csv | Format::Tsv));
             match events::find_header(head, given, is_spreadsheet, options)? {
@@ -147,7 +153,7 @@ fn below_comments(head: &[u8]) -> (u64, &[u8]) {
 
 /// The separator that a first line such as `sep=;` announces.
 fn separator_for_excel(head: &[u8]) -> Option<Separator> {
-    let [mark, b'\r' | b'\n' | b' ', ..] = *head.strip_prefix(b"sep=")? else {
+    let [mark, b'\r' | b'\n' | b' ', ..] = *head.trim_ascii_start().strip_prefix(b"sep=")? else {
         return None;
     };
     <Separator as clap::ValueEnum>::value_variants()
@@ -292,7 +298,7 @@ pub(super) fn separator(text: &[u8]) -> Result<Option<Separator>> {
             let follows_mark = b" \t,;".contains(&previous);
             if byte == b'"' && (in_quotes || follows_mark || previous == b'"') {
                 in_quotes = !in_quotes;
-            } else if !in_quotes && !(follows_mark && byte.is_ascii_whitespace()) {
+            } else if !(in_quotes || follows_mark && byte.is_ascii_whitespace()) {
                 let candidate = CANDIDATES.iter().position(|&mark| mark as u8 == byte);
                 candidate
                     .into_iter()

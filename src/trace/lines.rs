@@ -4,10 +4,10 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::input::Input;
-use super::reading::{counted, quoted};
+use super::reading::quoted;
 use super::sample::Sample;
 use super::{Format, ReadOptions, Separator, detect, fields};
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{Error, Result, counted};
 use crate::ids::ModelKind;
 
 /// What the fields of a line stand for.

@@ -24,7 +24,7 @@ pub use reading::{FileReading, Origin, Reading};
 pub use store::{Ending, Trace, Traces};
 pub use write::{Batch, Encoder, Writer};
 
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{Error, Result, counted};
 use crate::progress::Progress;
 use detect::Layout;
 use events::Events;
@@ -73,7 +73,7 @@ fn read_file(
     let layout = detect::layout(input, options)?;
     let preamble = layout.preamble();
     if preamble > 0 {
-        let skipped = reading::counted(preamble as usize, "line");
+        let skipped = counted(preamble as usize, "line");
         sample.note(format!("{}: skipped {skipped} above the data", input.name));
     }
     input.skip_to_line(preamble)?;

@@ -90,6 +90,11 @@ impl Header {
     }
 }
 
+/// Whether the text is the start of a path, even if its header is damaged.
+pub(super) fn has_first_row(head: &[u8]) -> bool {
+    head.starts_with(b"action") && memchr::memmem::find(head, b"\n- 0 ").is_some()
+}
+
 /// The path being read.
 struct Path<'a> {
     header: &'a Header,

@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::symbols::Interner;
 use super::{Ending, Format};
+use crate::diagnostic::counted;
 use crate::ids::ModelKind;
 
 /// How the files were read, and every choice that was made on the way.
@@ -112,11 +113,6 @@ impl fmt::Display for Reading {
             .iter()
             .try_for_each(|note| write!(f, "\nnote: {note}"))
     }
-}
-
-/// `1 trace` or `2 traces`.
-pub(super) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// A user's text for a message: quoted, short, and unable to steer a terminal.

@@ -5,7 +5,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::reading::quoted;
 use super::{Separator, Traces, fields};
-use crate::ids::{Alphabet, Id, ModelKind};
+use crate::ids::{Id, ModelKind};
 
 /// Says so if the lines of a chain look very much like those of an MDP or a CTMC.
 pub(super) fn other_kind(traces: &Traces) -> Option<String> {
@@ -75,15 +75,18 @@ pub(super) fn odd_first_line(traces: &Traces) -> Option<String> {
     })
 }
 
-/// Names symbols that may be one and the same, typed in two ways.
-pub(super) fn similar_symbols<I: Id>(names: &Alphabet<I>) -> Option<String> {
-    /// Nobody types more different symbols than these.
+/// Names symbols or cases that may be one and the same, typed in two ways.
+pub(super) fn similar<'a>(
+    names: impl ExactSizeIterator<Item = &'a str>,
+    what: &str,
+) -> Option<String> {
+    /// Nobody types more different names than these.
     const MOST_TYPED: usize = 10_000;
     if names.len() > MOST_TYPED {
         return None;
     }
     let mut first_with = FxHashMap::default();
-    let mut pairs = names.iter().filter_map(|(_, name)| {
+    let mut pairs = names.filter_map(|name| {
         let plain: String = name
             .nfkc()
             .filter(|c| !c.is_whitespace())
@@ -94,9 +97,9 @@ pub(super) fn similar_symbols<I: Id>(names: &Alphabet<I>) -> Option<String> {
             .replace('–', "-")
             .trim_end_matches('.')
             .to_owned();
-        let is_word = plain.chars().count() > 1;
         let first = *first_with.entry(plain).or_insert(name);
-        (is_word && first != name).then_some((first, name))
+        // Single letters such as `a` and `A` are meant to differ.
+        (first != name && first.len().max(name.len()) > 1).then_some((first, name))
     });
     let (first, second) = pairs.next()?;
     let others = match pairs.count() {
@@ -104,7 +107,7 @@ pub(super) fn similar_symbols<I: Id>(names: &Alphabet<I>) -> Option<String> {
         count => format!(", as do {count} more"),
     };
     Some(format!(
-        "{} and {} differ only in letter case, spaces or punctuation{others}; they stay different symbols",
+        "{} and {} differ only in letter case, width, spaces or punctuation{others}; they stay different {what}",
         quoted(first),
         quoted(second)
     ))

@@ -1,9 +1,9 @@
 //! The traces read so far, from all files.
 
-use super::reading::{Place, counted};
+use super::reading::Place;
 use super::symbols::{Interner, Symbols};
 use super::{Ending, Ends, FileReading, ReadOptions, Reading, Trace, Traces, ends, remarks};
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{Error, Result, counted};
 use crate::ids::{InputId, ModelKind, OutputId};
 
 /// Notes beyond these are only counted.
@@ -136,8 +136,19 @@ impl Sample {
         if !self.has_cases {
             notes.extend(remarks::odd_first_line(&traces));
         }
-        notes.extend(remarks::similar_symbols(&traces.output_names));
-        notes.extend(remarks::similar_symbols(&traces.input_names));
+        notes.extend(remarks::similar(
+            traces.output_names.iter().map(|(_, name)| name),
+            "symbols",
+        ));
+        notes.extend(remarks::similar(
+            traces.input_names.iter().map(|(_, name)| name),
+            "inputs",
+        ));
+        let case = |case| str::from_utf8(self.case_names.get(case)).unwrap_or_default();
+        notes.extend(remarks::similar(
+            (0..self.case_names.len() as u32).map(case),
+            "cases",
+        ));
         notes.extend(spread_ties(&mut traces));
         let (ends, ends_reason) = match options.ends {
             Ends::Final => (Ending::Final, "as asked"),

@@ -16,6 +16,8 @@ pub(super) struct Interner {
     table: HashTable<Entry>,
     bytes: Vec<u8>,
     ends: Vec<usize>,
+    /// So many first texts came in ascending order, and are not in the table yet.
+    ascending: u32,
 }
 
 /// Texts up to this length are held by their entries, which saves a look at `bytes`.
@@ -31,6 +33,19 @@ struct Entry {
 }
 
 impl Entry {
+    #[inline]
+    fn new(text: &[u8], start: usize) -> Self {
+        let key = match text.len() {
+            ..=SHORT => words(text),
+            _ => [FxBuildHasher.hash_one(text), start as u64],
+        };
+        Self {
+            key,
+            length: text.len().try_into().unwrap_or(u32::MAX),
+            number: 0,
+        }
+    }
+
     #[inline]
     fn hash(&self) -> u64 {
         let [first, second] = self.key;
@@ -73,16 +88,7 @@ impl Interner {
     /// The number of `text`, which is added if it is new.
     #[inline]
     pub fn intern(&mut self, text: &[u8]) -> u32 {
-        let is_short = text.len() <= SHORT;
-        let entry = Entry {
-            key: if is_short {
-                words(text)
-            } else {
-                [FxBuildHasher.hash_one(text), self.bytes.len() as u64]
-            },
-            length: text.len().try_into().unwrap_or(u32::MAX),
-            number: 0,
-        };
+        let (entry, is_short) = (Entry::new(text, self.bytes.len()), text.len() <= SHORT);
         let is_same = |other: &Entry| {
             let [first, second] = other.key;
             (first, other.length) == (entry.key[0], entry.length)
@@ -96,6 +102,28 @@ impl Interner {
             Some(known) => known.number,
             None => self.insert(entry, text),
         }
+    }
+
+    /// As [`Self::intern`], which it must not be mixed with. While the texts count upwards, as the
+    /// cases of a sorted log do, each must be new, and the table is not needed.
+    pub fn intern_mostly_ascending(&mut self, text: &[u8]) -> u32 {
+        let is_above = |last| (text.len(), text) > (self.get(last).len(), self.get(last));
+        if self.ascending as usize == self.len()
+            && self.ascending.checked_sub(1).is_none_or(is_above)
+        {
+            self.ascending += 1;
+            return self.push(text);
+        }
+        if self.ascending > 0 {
+            self.table.reserve(self.ascending as usize, Entry::hash);
+            for number in 0..std::mem::take(&mut self.ascending) {
+                let known = self.get(number);
+                let entry = Entry::new(known, self.ends[number as usize] - known.len());
+                self.table
+                    .insert_unique(entry.hash(), Entry { number, ..entry }, Entry::hash);
+            }
+        }
+        self.intern(text)
     }
 
     #[inline(never)]
@@ -115,7 +143,7 @@ impl Interner {
 
     /// From now on, every text is new. The old ones keep their numbers.
     pub fn forget(&mut self) {
-        self.table = HashTable::new();
+        (self.table, self.ascending) = (HashTable::new(), 0);
     }
 
     #[inline]

@@ -4,9 +4,9 @@ use itertools::Itertools;
 
 use super::Events;
 use super::clock::Spelling;
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{Error, Result, counted};
 use crate::ids::{Id, InputId, ModelKind};
-use crate::trace::reading::{counted, quoted};
+use crate::trace::reading::quoted;
 use crate::trace::sample::Sample;
 
 /// The numbers of the events, case after case.

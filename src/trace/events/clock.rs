@@ -1,5 +1,7 @@
 //! The times of events: numbers, dates, or times of day.
 
+use std::ops::Range;
+
 use super::date::{self, Day, Moment};
 use crate::diagnostic::{Error, Result};
 use crate::trace::reading::{Place, quoted};
@@ -124,17 +126,24 @@ impl Clock {
         separator: Separator,
         place: Place,
     ) -> Result<()> {
-        let stamp = if day.is_empty() {
-            self.stamp(event, time, separator, place)?
+        let usual = if day.is_empty() && self.spelling == Some(Spelling::Date) {
+            date::parse_usual(time)
         } else {
-            let mut joined = std::mem::take(&mut self.joined);
-            joined.clear();
-            [day, b" ", time]
-                .iter()
-                .for_each(|part| joined.extend_from_slice(part));
-            let stamp = self.stamp(event, &joined, separator, place)?;
-            self.joined = joined;
-            stamp
+            None
+        };
+        let stamp = match usual {
+            Some(moment) => self.place_in_calendar(event, moment, time, place)?,
+            None if day.is_empty() => self.stamp(event, time, separator, place)?,
+            None => {
+                let mut joined = std::mem::take(&mut self.joined);
+                joined.clear();
+                [day, b" ", time]
+                    .iter()
+                    .for_each(|part| joined.extend_from_slice(part));
+                let stamp = self.stamp(event, &joined, separator, place)?;
+                self.joined = joined;
+                stamp
+            }
         };
         self.wholes.resize(event, NO_TIME);
         self.wholes.push(stamp.whole);
@@ -146,7 +155,6 @@ impl Clock {
         Ok(())
     }
 
-    #[inline(always)]
     fn stamp(
         &mut self,
         event: usize,
@@ -175,12 +183,23 @@ impl Clock {
             Spelling::Date => date::parse(text),
             Spelling::TimeOfDay => date::time_of_day(text),
         };
+        self.place_in_calendar(event, moment.ok_or_else(unreadable)?, text, place)
+    }
+
+    #[inline(always)]
+    fn place_in_calendar(
+        &mut self,
+        event: usize,
+        moment: Moment,
+        text: &[u8],
+        place: Place,
+    ) -> Result<Stamp> {
         let Moment {
             day,
             seconds,
             fraction,
             is_zoned,
-        } = moment.ok_or_else(unreadable)?;
+        } = moment;
         self.zoned[usize::from(is_zoned)] = true;
         let start = match day {
             Day::Known(start) => start,
@@ -252,13 +271,14 @@ impl Clock {
         if self.spelling != Some(Spelling::Number) {
             return (unit.seconds(), format!("time is in {unit}"));
         }
-        // Unix time from 2001 to 2096.
-        let is_unix = |per_second: f64| {
-            let range = 1e9 * per_second..4e9 * per_second;
+        // The years from 2001 to 2096, as spreadsheets and Unix count them.
+        const SERIAL_DAYS: Range<f64> = 36_892.0..71_590.0;
+        let are_within = |range: Range<f64>| {
             self.wholes
                 .iter()
                 .all(|&whole| range.contains(&(whole as f64)))
         };
+        let is_unix = |per_second: f64| are_within(1e9 * per_second..4e9 * per_second);
         let ticks = [
             (1.0, "seconds"),
             (1e3, "milliseconds"),
@@ -273,10 +293,8 @@ impl Clock {
                 per_second * unit.seconds(),
                 format!("the stamps count {tick} since 1970; time is in {unit}"),
             ),
-            None => (
-                1.0,
-                "the stamps are plain numbers, and time keeps their unit".to_owned(),
-            ),
+            None if are_within(SERIAL_DAYS) => (1.0, "the stamps are plain numbers, and time keeps their unit; if they are a spreadsheet's serial dates, that is days".to_owned()),
+            None => (1.0, "the stamps are plain numbers, and time keeps their unit".to_owned()),
         }
     }
 }

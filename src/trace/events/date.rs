@@ -93,14 +93,13 @@ const ZONES: [(&str, i64); 17] = [
 ];
 
 /// A date, with or without a time.
-#[inline]
 pub(super) fn parse(text: &[u8]) -> Option<Moment> {
     parse_usual(text).or_else(|| parse_any(text))
 }
 
 /// A short cut for `2020-03-04 15:06:07`, whose digits have fixed places.
-#[inline]
-fn parse_usual(text: &[u8]) -> Option<Moment> {
+#[inline(always)]
+pub(super) fn parse_usual(text: &[u8]) -> Option<Moment> {
     let (fixed, rest) = text.split_first_chunk::<19>()?;
     let [b'-' | b'/', b'-' | b'/', b' ' | b'T', b':', b':'] =
         [fixed[4], fixed[7], fixed[10], fixed[13], fixed[16]]

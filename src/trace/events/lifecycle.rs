@@ -5,9 +5,9 @@ use rustc_hash::FxHashMap;
 
 use super::Events;
 use super::assemble::Cases;
+use crate::diagnostic::counted;
 use crate::ids::{Id, OutputId};
 use crate::trace::Lifecycle;
-use crate::trace::reading::counted;
 use crate::trace::sample::Sample;
 
 /// The transitions of the standard lifecycle of XES, by what they mean for a run of an activity.

@@ -148,7 +148,7 @@ impl<'a> Events<'a> {
         } else {
             self.has_cases = true;
             let goes_on = previous.filter(|&case| same(self.case_names.get(case), name));
-            goes_on.unwrap_or_else(|| self.case_names.intern(name))
+            goes_on.unwrap_or_else(|| self.case_names.intern_mostly_ascending(name))
         };
         if case as usize == self.places.len() {
             self.places.push(self.place(line, case));

@@ -8,11 +8,10 @@ use itertools::Itertools;
 
 use super::columns::{ROLES, Role};
 use super::{Cells, Events, Header};
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{Error, Result, counted};
 use crate::files;
 use crate::trace::fields::badly_quoted;
 use crate::trace::input::{BYTE_ORDER_MARK, Input};
-use crate::trace::reading::counted;
 use crate::trace::sample::Sample;
 use crate::trace::symbols::same;
 use crate::trace::{Format, Separator};

@@ -225,6 +225,7 @@ fn prism_paths_of_each_kind() {
         "",
         "s=1|s=1|s=2",
     );
+    assert_fails("p", "action step s t\n- 0 0\n", "", &["header"]);
     let changes = "action step s\n- 0 0\nm 3 1\n";
     assert_reads("p", changes, "", "s=0|s=0|s=0|s=1");
     assert_fails("p", changes, "--kind mdp", &["p:3:", "changes=false"]);

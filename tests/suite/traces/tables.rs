@@ -49,6 +49,12 @@ fn interleaved_cases_are_grouped_and_sorted_however_the_table_is_saved() {
 #[test]
 fn without_times_the_order_of_the_file_stands() {
     assert_reads("t.csv", "case,activity\n1,b\n2,c\n1,a\n", "", "b|a / c");
+    assert_reads(
+        "t.csv",
+        "case,activity\n9,a\n10,b\n11,c\n9,d\n12,e\n11,f\n",
+        "",
+        "a|d / b / c|f / e",
+    );
     assert_reads("t.csv", TABLE, "--time none", "pay|open|ship / open|drop");
     assert_reads("t.csv", "case,activity,time\n1,b,\n1,a,\n", "", "b|a");
 }
