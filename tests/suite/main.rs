@@ -6,6 +6,7 @@ pub mod ebnf;
 mod formulas;
 mod language;
 mod lassos;
+mod docs;
 mod layers;
 mod model_files;
 mod numerics;
