@@ -365,3 +365,49 @@ wait"#;
         assert!((0..100).any(|_| has_ended()));
     }
 }
+
+#[test]
+fn prism_reads_the_explicit_files() {
+    let Some(prism) = std::env::var_os("TRACEMARK_PRISM") else {
+        return;
+    };
+    let mapped = r#"Pmax=? [ F "GET__a" & up ]; Pmin=? [ F ma_=7 ]; R{"smg_"}max=? [ F "end_" ]; Rmin=? [ F "end_" ]"#;
+    let text = mapped
+        .replace("GET__a", "GET /a")
+        .replace("ma_", "ma")
+        .replace("smg_", "smg");
+    for kind in KINDS {
+        let (model, folder) = (sample(kind, 19, 1), tempdir().unwrap());
+        export::write(&model, &folder.path().join("m.tra")).unwrap();
+        let options = [
+            "-importmodel",
+            "m.all",
+            "-explicit",
+            "-intervaliter",
+            "-epsilon",
+            "1e-9",
+            "-pf",
+            mapped,
+        ];
+        let output = Command::new(&prism)
+            .args(options)
+            .current_dir(&folder)
+            .output()
+            .unwrap();
+        let printed = String::from_utf8_lossy(&output.stdout);
+        let results = printed
+            .lines()
+            .filter_map(|line| line.strip_prefix("Result: ")?.split(' ').next());
+        let found = results
+            .map(|value| Ok(Answer::Number(value.parse().unwrap())))
+            .collect_vec();
+        assert_eq!(found.len(), 4, "{printed}");
+        let properties = resolved(model.valuations.scope(), &text);
+        assert_agree(
+            &properties,
+            &found,
+            &check(&model, &properties, &Silent),
+            1e-6,
+        );
+    }
+}
