@@ -12,6 +12,9 @@ use crate::files;
 use crate::ids::{Id, ModelKind, StateSet};
 use crate::model::{Model, Rewards};
 
+/// The comment in our `.tra`, which must not be read without its `.lab`.
+pub(crate) const NEEDS_LABELS: &str = "# The initial states and the labels are in the .lab file.";
+
 /// The file beside `path` whose name ends in `ending` where that of `path` has its format:
 /// `m.lab.gz` for `m.tra.gz` and `.lab`.
 pub(crate) fn beside(path: &Path, ending: &str) -> PathBuf {
@@ -51,7 +54,7 @@ pub fn write_explicit(model: &Model, path: &Path) -> Result<()> {
             "# Transitions ({})",
             model.kind.to_string().to_uppercase()
         )?;
-        portable.legend.write("#", out)?;
+        writeln!(out, "{NEEDS_LABELS}")?;
         write_matrix(portable, true, |_, weight| weight, out)?;
         // The others are written before this one is put in place, and only if it is complete.
         out.flush()?;
@@ -115,6 +118,8 @@ fn write_labels(portable: &Portable, out: &mut dyn Write) -> io::Result<()> {
         .into_iter()
         .map(Id::index)
         .collect();
+    // PRISM reads a `.tra` as CSV, where quotes in a comment are an error.
+    portable.legend.write("#", out)?;
     let built_in = [&initial, &portable.deadlocks];
     write!(out, "0=\"init\" 1=\"{DEADLOCK}\"")?;
     for (position, name) in portable.labels.keys().enumerate() {

@@ -75,11 +75,12 @@ impl Legend {
     /// The legend in a file's comments, if it has one. Comments of other shapes are skipped.
     pub fn read(comment: &str, file: &str) -> Option<Self> {
         let mut lines = file
-            .lines()
+            .split(['\n', '\r'])
             .map(str::trim)
             .filter(|line| !line.is_empty())
             .map(|line| line.strip_prefix(comment).map(str::trim));
-        lines.find(|&line| line == Some(TITLE))?;
+        let opening = |line| str::split_whitespace(line).take(3);
+        lines.find(|line| line.is_some_and(|line| opening(line).eq(opening(TITLE))))?;
         let entries = lines.map_while(|line| line).filter_map(|line| {
             let (word, rest) = line.split_once(char::is_whitespace)?;
             let (role, _) = WORDS.into_iter().find(|&(_, known)| known == word)?;

@@ -21,7 +21,7 @@ pub(crate) use dot::START_NODE;
 pub use dot::write_dot;
 pub use drn::write_drn;
 pub use explicit::write_explicit;
-pub(crate) use explicit::{beside, reward_ending};
+pub(crate) use explicit::{NEEDS_LABELS, beside, reward_ending};
 pub(crate) use json::stored;
 pub use json::write_json;
 pub(crate) use legend::{Legend, Role};

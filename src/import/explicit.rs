@@ -12,7 +12,7 @@ use super::restore::restore;
 use super::rows::{self, Row, TOLERANCE};
 use super::text::Text;
 use crate::diagnostic::{Error, Result, Source};
-use crate::export::{Legend, Role, beside, reward_ending};
+use crate::export::{Legend, NEEDS_LABELS, Role, beside, reward_ending};
 use crate::files;
 use crate::ids::{Id, ModelKind, StateId};
 use crate::model::{Model, RewardStructure, Rewards};
@@ -23,11 +23,14 @@ pub(super) fn read(source: &Arc<Source>, path: &Path) -> Result<Model> {
         let path = beside(path, ending);
         path.exists().then(|| files::read_source(&path)).transpose()
     };
-    let legend = Legend::read("#", &source.text);
+    let labels = neighbour(".lab")?;
+    let legend = labels
+        .as_ref()
+        .and_then(|file| Legend::read("#", &file.text));
     let mut model = read_transitions(Text(source))?;
-    match neighbour(".lab")? {
+    match labels {
         Some(labels) => read_labels(Text(&labels), &mut model)?,
-        None if legend.is_some() => {
+        None if header(Text(source), NEEDS_LABELS).is_some() => {
             let message = format!(
                 "its labels are missing: {} is not there",
                 beside(path, ".lab").display()

@@ -538,6 +538,11 @@ fn faults_are_named_and_located() {
             "{\"results\": []}".into(),
             "m.json: this is no model",
         ),
+        (
+            "m.tra",
+            "# The initial states and the labels are in the .lab file.\n1 1\n0 0 1".into(),
+            "m.tra: its labels are missing",
+        ),
         ("m.pm", " \n".into(), "m.pm: the file is empty"),
     ] {
         let error = read(&[(name, &text)]).unwrap_err().to_string();
