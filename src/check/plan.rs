@@ -120,7 +120,12 @@ impl Phase {
             return graph.can_reach(&self.stay, &(&self.goal | &(&after & &self.stay)));
         };
         let matrix = graph.matrix();
-        for _ in 0..steps {
+        // The sets repeat sooner or later. Brent's method finds the period, to skip whole rounds.
+        let (mut marked, mut marked_at, mut left) = (after.clone(), 0, steps);
+        for step in 1u64.. {
+            if left == 0 {
+                break;
+            }
             let leads_on = |row| {
                 matrix
                     .entries(row)
@@ -137,6 +142,12 @@ impl Phase {
                 break;
             }
             after = before;
+            left -= 1;
+            if after == marked {
+                left %= step - marked_at;
+            } else if step.is_power_of_two() {
+                (marked, marked_at) = (after.clone(), step);
+            }
         }
         after
     }

@@ -2,6 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::answer::Answer;
@@ -13,6 +14,9 @@ use crate::ids::StateSet;
 use crate::model::{Initial, Label, Model};
 use crate::solve::Solver;
 use crate::syntax::{BinaryOp, Expr, ExprKind, FilterOp, Type, UnaryOp, Value};
+
+/// How many labels the error for an unknown one lists.
+const LABELS_SHOWN: usize = 8;
 
 /// A model, and the work that its properties share.
 pub(super) struct Checker<'a> {
@@ -65,7 +69,7 @@ impl<'a> Checker<'a> {
             ExprKind::Filter(filter) => self.filter(filter, &expr.span, wanted),
             ExprKind::Temporal(_) => Err(Error::new("a path formula has no value in a state")
                 .help("put it inside P, E or A, as in P=? [ ... ]")),
-            _ if expr.is_plain() => self.plain(expr),
+            _ if expr.is_plain() => self.plain(expr).map_err(|it| self.hint_at_quotes(expr, it)),
             ExprKind::Unary(UnaryOp::Not, operand) => {
                 Ok(Values::Bools(complement(&self.holding(operand, wanted)?)))
             }
@@ -122,7 +126,10 @@ impl<'a> Checker<'a> {
             None => {
                 let names = model.labels.keys().map(String::as_str);
                 let error = Error::at(span, format!("the model has no label \"{name}\""));
-                Err(error.suggest(name, names.chain(["init"])))
+                let names = names.chain(["init"]);
+                let some = names.clone().take(LABELS_SHOWN).join("\", \"");
+                let error = error.help(format!("its labels include \"{some}\""));
+                Err(error.suggest(name, names))
             }
         }
     }
@@ -137,6 +144,19 @@ impl<'a> Checker<'a> {
             Type::Bool => Values::Bools(valuations.satisfying(expr)?),
             ty => Values::Numbers(valuations.numbers(expr)?, ty),
         })
+    }
+
+    /// A shell strips the quotes of a label unless they are quoted themselves.
+    fn hint_at_quotes(&self, expr: &Expr, error: Error) -> Error {
+        let scope = self.model.valuations.scope();
+        let is_unknown = |name| scope.compile(&Expr::name(name)).is_err();
+        let mut labels = expr
+            .names()
+            .filter(|&it| self.model.labels.contains_key(it));
+        match labels.find(|&name| is_unknown(name)) {
+            Some(name) => error.help(format!("a label goes in double quotes: \"{name}\"")),
+            None => error,
+        }
     }
 
     fn connect(&self, first: &Expr, rest: &[(BinaryOp, Expr)], wanted: Wanted) -> Result<StateSet> {
