@@ -2,7 +2,7 @@
 
 use super::failure::Race;
 use crate::check::{problem, state_values};
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{Error, Result, Span};
 use crate::graph::{all_states, set_of, set_where};
 use crate::ids::{ModelKind, StateSet};
 use crate::model::Model;
@@ -19,6 +19,7 @@ pub(super) enum Claim<'a> {
 /// One `P`, `R` or `S`, perhaps with a threshold, whose operands the support decides.
 pub(super) struct Number<'a> {
     pub query: &'a Query,
+    pub span: &'a Span,
     /// The states in which it is asked.
     pub states: StateSet,
     /// The `min`, `max`, `range` or `state` of a filter around it.
@@ -67,6 +68,7 @@ impl<'a> Claim<'a> {
         };
         Ok(Self::Number(Number {
             query,
+            span: &expr.span,
             states,
             filter: filter.map(|filter| filter.op),
         }))

@@ -8,10 +8,12 @@ use std::ops::RangeInclusive;
 
 use rayon::prelude::*;
 
+use super::Request;
 use super::claim::Number;
 use super::confidence::{Interval, plausible};
+use super::curiosity;
 use super::robust::{Effort, Robust};
-use super::rule::Rule;
+use super::rule::{Rule, within_reach};
 use super::sampler::{Endless, Sample, Sampler};
 use crate::check::{Earned, Plan, Rest, Task, problem};
 use crate::diagnostic::{Error, Result};
@@ -135,8 +137,7 @@ impl IntervalModel {
 
 pub(super) struct Intervals<'a> {
     numbers: &'a [&'a Number<'a>],
-    epsilon: f64,
-    delta: f64,
+    request: &'a Request,
     pub smoothing: f64,
     starts: Vec<StateId>,
     bottoms: Components,
@@ -144,19 +145,16 @@ pub(super) struct Intervals<'a> {
     horizon: u64,
     /// The state of the sequence 1, 1, 2, 1, 1, 2, 4, ..., whose current member is the second.
     restarts: (u64, u64),
+    /// New weights for the choices of an MDP, from the last look.
+    steering: Option<Vec<f64>>,
     /// The interval model at the last look.
     pub model: Option<IntervalModel>,
-    /// The bounds on each number at the last look.
-    pub bounds: Vec<Interval>,
+    /// The bounds on each number at the last look, or why it was given up.
+    pub bounds: Vec<Result<Interval>>,
 }
 
 impl<'a> Intervals<'a> {
-    pub fn new(
-        support: &Model,
-        numbers: &'a [&'a Number],
-        epsilon: f64,
-        delta: f64,
-    ) -> Result<Self> {
+    pub fn new(support: &Model, numbers: &'a [&'a Number], request: &'a Request) -> Result<Self> {
         let mut horizon = 1;
         for number in numbers {
             let steps = steps_read(&problem(support, number.query, &number.states)?.task);
@@ -168,16 +166,22 @@ impl<'a> Intervals<'a> {
         }
         Ok(Self {
             numbers,
-            epsilon,
-            delta,
+            request,
             // Any constant is sound, as the rule measures from the smoothed model's own values.
-            smoothing: epsilon.min(0.5),
+            smoothing: request.epsilon.min(0.5),
             starts: support.initial.states(),
             bottoms: bottom_components(&support.transitions),
             horizon,
             restarts: (1, 1),
+            steering: None,
             model: None,
-            bounds: Vec::new(),
+            bounds: vec![
+                Ok(Interval {
+                    low: 0.0,
+                    high: f64::INFINITY
+                });
+                numbers.len()
+            ],
         })
     }
 }
@@ -192,6 +196,9 @@ impl Rule for Intervals<'_> {
     /// No one length of run suits both the states near the start and those far inside a bottom
     /// component, so all lengths get an equal share, as in the restarts of Luby et al. (1993).
     fn round(&mut self, sampler: &mut Sampler) -> Result<(), Endless> {
+        if let Some(weights) = self.steering.take() {
+            sampler.steer(&weights);
+        }
         let (series, scale) = self.restarts;
         let is_last = series.trailing_zeros() == scale.trailing_zeros();
         self.restarts = if is_last {
@@ -214,28 +221,39 @@ impl Rule for Intervals<'_> {
     }
 
     fn rounds_needed(&mut self, sample: &Sample, rounds: f64) -> Result<f64> {
+        let Request { epsilon, delta, .. } = *self.request;
         let (model, learned) = (
-            IntervalModel::of(sample, self.delta),
+            IntervalModel::of(sample, delta),
             sample.model(self.smoothing),
         );
         let effort = Effort {
             work: sample.events,
-            precision: FOR_ITERATION * self.epsilon,
+            precision: FOR_ITERATION * epsilon,
         };
-        let judge = |number: &&Number| {
-            let values = number.values(&learned)?;
-            Ok(filtered(
-                number.filter,
-                &values,
-                &model.bounds(number, effort)?,
-            ))
+        let judge = |number: &Number| -> Result<(Interval, f64)> {
+            let (values, bounds) = (number.values(&learned)?, model.bounds(number, effort)?);
+            let (bounds, error) = filtered(number.filter, &values, &bounds);
+            let factor = (error / epsilon).powi(2);
+            within_reach(factor, sample.events, self.request)?;
+            Ok((bounds, factor))
         };
-        let judged: Vec<(Interval, f64)> =
-            self.numbers.par_iter().map(judge).collect::<Result<_>>()?;
-        let worst = judged.iter().map(|&(_, error)| error).fold(0.0, f64::max);
+        // The intervals hold for all properties at once, so one can be given up and the rest kept.
+        let update = |(number, bounds): (&&Number, &mut Result<Interval>)| {
+            let judged = bounds.clone().and_then(|_| judge(number));
+            *bounds = judged.clone().map(|(bounds, _)| bounds);
+            judged.map_or(0.0, |(_, factor)| factor)
+        };
+        let factors = self.numbers.par_iter().zip(&mut self.bounds).map(update);
+        let factor = factors.reduce(|| 0.0, f64::max);
+        if let [Err(error), others @ ..] = &self.bounds[..]
+            && others.iter().all(Result::is_err)
+        {
+            return Err(error.clone());
+        }
+        self.steering = (learned.kind == ModelKind::Mdp)
+            .then(|| curiosity::weights(sample, &learned.transitions));
         self.model = Some(model);
-        self.bounds = judged.into_iter().map(|(bounds, _)| bounds).collect();
-        Ok(rounds * (worst / self.epsilon).powi(2))
+        Ok(rounds * factor)
     }
 }
 

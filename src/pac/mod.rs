@@ -7,6 +7,7 @@
 mod claim;
 mod conditioning;
 mod confidence;
+mod curiosity;
 mod failure;
 mod intervals;
 mod mode;
@@ -152,6 +153,7 @@ pub fn certify(
             });
         };
         let (bounds, share) = found.numbers.next().expect("each number has its bounds");
+        let bounds = bounds.map_err(|error| error.or_at(number.span))?;
         let threshold = threshold(number.query, support);
         Ok(Estimate {
             learned: share.map_or(learned, |share| Ok(Answer::Number(share)))?,
@@ -179,7 +181,7 @@ struct Found {
     smoothing: f64,
     intervals: Option<IntervalModel>,
     /// The bounds on each number, and its value if that comes from runs of its own.
-    numbers: std::vec::IntoIter<(Interval, Option<f64>)>,
+    numbers: std::vec::IntoIter<(Result<Interval>, Option<f64>)>,
 }
 
 fn sample(
@@ -207,7 +209,10 @@ fn sample(
                 let mut rule =
                     Failure::new(support, &race, runs, epsilon, delta / numbers.len() as f64);
                 sample_until(&mut rule, sampler, request, progress)?;
-                Ok((Interval::around(rule.share(), epsilon), Some(rule.share())))
+                Ok((
+                    Ok(Interval::around(rule.share(), epsilon)),
+                    Some(rule.share()),
+                ))
             };
             return Ok(found(
                 0.0,
@@ -216,7 +221,7 @@ fn sample(
             ));
         }
         Mode::Intervals => {
-            let mut rule = Intervals::new(support, numbers, epsilon, delta)?;
+            let mut rule = Intervals::new(support, numbers, request)?;
             sample_until(&mut rule, sampler, request, progress)?;
             let bounds = rule.bounds.into_iter().map(|bounds| (bounds, None));
             return Ok(found(rule.smoothing, rule.model, bounds.collect()));
@@ -236,7 +241,7 @@ fn sample(
     let bounds = |number: &&Number| {
         let values = number.values(&model)?;
         let around = Vec::from_iter(values.iter().map(|&value| Interval::around(value, epsilon)));
-        Ok((filtered(None, &values, &around).0, None))
+        Ok((Ok(filtered(None, &values, &around).0), None))
     };
     Ok(found(
         smoothing,

@@ -107,9 +107,9 @@ impl Mode {
                  Nothing is claimed of other properties"
             ),
             Self::Ctl | Self::CtlStated => format!(
-                "the learned model gives P of X a, a U b, F a, G a, a W b and a R b a value within \
-                 {epsilon} of the true one in each initial state, for all CTL formulas a and b at \
-                 once. No sample can do that for all of PCTL or LTL"
+                "the learned model is within {epsilon} of the true one on all of CTL at once. That is P \
+                 of X, U, F, G, W or R, with any CTL formulas as operands, in each initial state. \
+                 No sample can do that for all of PCTL or LTL"
             ),
             Self::Intervals => format!(
                 "every true transition probability lies in the interval model. Then each true value \

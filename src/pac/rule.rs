@@ -59,17 +59,24 @@ pub(super) fn sample_until<R: Rule>(
         if needed <= done {
             return Ok(());
         }
-        let forecast = needed / done * events as f64;
-        if events >= limit || (events >= request.pilot_events() && forecast > limit as f64) {
-            let reason = match forecast.is_finite() {
-                true => format!("needs about {forecast:.1e} events, judging by the first {events}"),
-                false => format!("needs transitions that {events} events have not shown"),
-            };
-            return Err(out_of_reach(&reason, limit));
-        }
+        within_reach(needed / done, events, request)?;
         let grown = needed.clamp(done * R::GROWTH.start(), done * R::GROWTH.end());
         next_look = grown.ceil() as u64;
     }
+}
+
+/// Fails if the sample is to grow by a `factor` that takes it past the limit, and is large enough
+/// for that forecast to be believed.
+pub(super) fn within_reach(factor: f64, events: u64, request: &Request) -> Result<()> {
+    let forecast = factor * events as f64;
+    if factor <= 1.0 || events < request.pilot_events() || forecast <= request.max_events as f64 {
+        return Ok(());
+    }
+    let reason = match forecast.is_finite() {
+        true => format!("needs about {forecast:.1e} events, judging by the first {events}"),
+        false => format!("still has no finite bound after {events} events"),
+    };
+    Err(out_of_reach(&reason, request.max_events))
 }
 
 fn out_of_reach(reason: &str, limit: u64) -> Error {

@@ -3,6 +3,8 @@
 //! No other part of this module reads a true probability: the rules see a [`Sample`], whose
 //! support has equal weights throughout.
 
+use std::ops::Range;
+
 use rand::{Rng, RngExt, SeedableRng};
 use rand_distr::Gamma;
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -115,8 +117,10 @@ pub(super) struct Sampler<'a> {
     /// All that it has shown.
     pub sample: Sample<'a>,
     truth: &'a Matrix,
-    /// For each entry, the share of its row up to and including it, times 2^64.
-    thresholds: Vec<u64>,
+    /// Among the entries of each row.
+    outcomes: Lottery,
+    /// Among the rows of each state.
+    choices: Lottery,
     rng: Xoshiro256PlusPlus,
     longest_run: u64,
 }
@@ -124,14 +128,7 @@ pub(super) struct Sampler<'a> {
 impl<'a> Sampler<'a> {
     pub fn new(truth: &'a Model, support: &'a Model, seed: u64, longest_run: u64) -> Self {
         let truth = &truth.transitions;
-        let mut thresholds = Vec::with_capacity(truth.entry_count());
-        for row in 0..truth.row_count() {
-            let (total, mut so_far) = (truth.row_sum(row), 0.0);
-            thresholds.extend(truth.entries(row).map(|(_, weight)| {
-                so_far += weight;
-                (so_far / total * u64::MAX as f64) as u64
-            }));
-        }
+        let rows = (0..truth.row_count()).map(|row| truth.positions(row));
         Self {
             sample: Sample {
                 support,
@@ -140,14 +137,20 @@ impl<'a> Sampler<'a> {
                 runs: 0,
             },
             truth,
-            thresholds,
+            outcomes: Lottery::new(truth.weights(), rows),
+            choices: choices(truth, &vec![1.0; truth.row_count()]),
             rng: Xoshiro256PlusPlus::seed_from_u64(seed),
             longest_run,
         }
     }
 
+    /// From now on, the rows of each state are chosen in proportion to these weights.
+    pub fn steer(&mut self, weights: &[f64]) {
+        self.choices = choices(self.truth, weights);
+    }
+
     /// One run: takes a step from `start`, and another as long as `goes_on` says so of the last
-    /// one. Returns the last state. Each choice of an MDP is equally likely.
+    /// one. Returns the last state.
     #[inline]
     pub fn run(
         &mut self,
@@ -159,13 +162,9 @@ impl<'a> Sampler<'a> {
         for steps in 1..=self.longest_run {
             let row = match is_chain {
                 true => state.index(),
-                false => self.rng.random_range(truth.rows(state)),
+                false => self.choices.draw(truth.rows(state), &mut self.rng),
             };
-            let positions = truth.positions(row);
-            let point = self.rng.next_u64();
-            // The last entry takes whatever rounding leaves over.
-            let others = &self.thresholds[positions.start..positions.end - 1];
-            let taken = positions.start + others.partition_point(|&threshold| threshold <= point);
+            let taken = self.outcomes.draw(truth.positions(row), &mut self.rng);
             self.sample.counts[taken] += 1;
             let target = truth.targets()[taken];
             if !goes_on(state, target) {
@@ -200,5 +199,34 @@ impl<'a> Sampler<'a> {
             counts.time_in_state = times;
         }
         model
+    }
+}
+
+fn choices(matrix: &Matrix, weights: &[f64]) -> Lottery {
+    Lottery::new(weights, matrix.states().map(|state| matrix.rows(state)))
+}
+
+/// Weighted draws within consecutive groups. For each member, it holds the share of its group up
+/// to and including it, times 2^64.
+struct Lottery(Vec<u64>);
+
+impl Lottery {
+    fn new(weights: &[f64], groups: impl Iterator<Item = Range<usize>>) -> Self {
+        let thresholds = |group: Range<usize>| {
+            let (total, mut so_far) = (weights[group.clone()].iter().sum::<f64>(), 0.0);
+            weights[group].iter().map(move |weight| {
+                so_far += weight;
+                (so_far / total * u64::MAX as f64) as u64
+            })
+        };
+        Self(groups.flat_map(thresholds).collect())
+    }
+
+    #[inline]
+    fn draw(&self, group: Range<usize>, rng: &mut impl Rng) -> usize {
+        let point = rng.next_u64();
+        // The last member takes whatever rounding leaves over.
+        let others = &self.0[group.start..group.end - 1];
+        group.start + others.partition_point(|&threshold| threshold <= point)
     }
 }

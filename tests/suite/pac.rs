@@ -223,3 +223,104 @@ fn a_sample_out_of_reach_is_refused_with_its_size() {
             .contains("a run of over")
     );
 }
+
+#[test]
+fn a_property_out_of_reach_stops_no_other() {
+    let truth = model(
+        "dtmc module m s : [0..2]; [] s=0 -> 0.5 : (s'=1) + 0.5 : (s'=2); [] s>0 -> true; endmodule
+         rewards s=1 : 1e9; endrewards",
+    );
+    let request = Request {
+        max_events: 100_000,
+        ..Request::new(EPSILON, DELTA)
+    };
+    let found = certify(
+        &truth,
+        &properties(&["R=? [ I=1 ]", "P=? [ X s=1 ]"]),
+        &request,
+        &Silent,
+    );
+    let [reward, probability] = &found.unwrap().estimates[..] else {
+        panic!()
+    };
+    assert!(
+        reward
+            .as_ref()
+            .unwrap_err()
+            .message()
+            .contains("needs about")
+    );
+    assert!((number(probability.as_ref().unwrap().learned) - 0.5).abs() <= EPSILON);
+}
+
+#[test]
+fn the_runs_of_an_mdp_find_a_state_behind_twenty_choices() {
+    let truth = model(
+        "mdp module m s : [0..22];
+           [on] s<20 -> (s'=s+1);  [left] s<20 -> (s'=22);  [right] s<20 -> (s'=22);
+           [on] s=20 -> 0.5 : (s'=21) + 0.5 : (s'=22);
+         endmodule",
+    );
+    let found = run(&truth, &["Pmax=? [ F s=21 ]"], None).unwrap();
+    assert!(found.events < 100_000, "{}", found.events);
+}
+
+fn command(arguments: &[&str]) -> std::process::Output {
+    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_tracemark"));
+    command
+        .current_dir(crate::support::project("prism-models"))
+        .args(arguments)
+        .output()
+        .unwrap()
+}
+
+#[test]
+fn the_command_reports_the_values_of_the_model_that_it_writes() {
+    let folder = tempfile::tempdir().unwrap();
+    let [learned, intervals] = ["learned.pm", "intervals.pm"].map(|name| folder.path().join(name));
+    let [learned, intervals] = [&learned, &intervals].map(|path| path.to_str().unwrap());
+    let json = |arguments: &[&str]| -> serde_json::Value {
+        let output = command(&[arguments, &["retry.props", "--format", "json"]].concat());
+        assert!(output.status.success(), "{output:?}");
+        serde_json::from_slice(&output.stdout).unwrap()
+    };
+    let pac = |threads| {
+        json(&[
+            "pac",
+            "retry.pm",
+            "--epsilon",
+            "0.02",
+            "-o",
+            learned,
+            "--intervals",
+            intervals,
+            "--threads",
+            threads,
+        ])
+    };
+    let (found, checked) = (pac("1"), json(&["check", learned]));
+    assert_eq!(found, pac("3"));
+    assert!(
+        found["states"] == 8 && found["learned_states"] == 8 && found["events"].as_u64() > Some(0)
+    );
+    for at in 0..4 {
+        let [truth, value, low, high] = ["true", "learned", "low", "high"]
+            .map(|key| found["results"][at][key].as_f64().unwrap());
+        assert!(value - 0.02 <= low && low <= truth && truth <= high && high <= value + 0.02);
+        assert!((checked["results"][at]["value"].as_f64().unwrap() - value).abs() < 1e-6);
+    }
+    assert!(
+        std::fs::read_to_string(intervals)
+            .unwrap()
+            .contains("-> [0.2")
+    );
+}
+
+#[test]
+fn the_command_refuses_hidden_states() {
+    let observing = |names| command(&["pac", "retry.pm", "retry.props", "--observe", names]);
+    assert!(observing("step,attempt").status.success());
+    let hidden = observing("step");
+    assert_eq!(hidden.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&hidden.stderr).contains("no guarantee with hidden states"));
+}
