@@ -52,7 +52,9 @@ impl StateTable {
                 .iter_mut()
                 .zip(group.clone())
                 .for_each(|(it, state)| *it = hash(state));
-            self.warm_up(hashes);
+            if hashes.len() >= TOGETHER / 4 {
+                self.warm_up(hashes);
+            }
             numbers.extend(
                 group
                     .zip(&*hashes)

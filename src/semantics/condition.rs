@@ -39,6 +39,14 @@ pub(super) fn junction(op: BinaryOp, terms: Vec<Node>) -> Node {
         }
     }
     kept.sort_by_key(|term| !matches!(term, Node::Test(_)));
+    // `x>=3 & x<=5` becomes one interval, under which an index can file it.
+    kept.dedup_by(|later, earlier| match (later, earlier) {
+        (Node::Test(later), Node::Test(earlier)) if !is_or => earlier
+            .narrowed(*later)
+            .map(|both| *earlier = both)
+            .is_some(),
+        _ => false,
+    });
     match kept.len() {
         0 => Node::Constant((!is_or).into()),
         1 => kept.remove(0),

@@ -20,6 +20,8 @@ const WORTH_INDEXING: usize = 4;
 const MAX_LEVELS: usize = 4;
 /// The most values of a range such as `x<3` under which a guard is filed.
 const MAX_RANGE: u64 = 3;
+/// The same, for a range that is a small part of its variable's.
+const MAX_SLICE: u64 = 16;
 /// How many nodes of a guard, beyond its own terms, are searched for values.
 const SEARCH_DEPTH: usize = 3;
 
@@ -96,12 +98,9 @@ fn demands(condition: &Node, depth: usize) -> Vec<Allowed> {
             let shift = test.mask.trailing_zeros();
             let steps = test.extent >> shift;
             let bits = (0..=steps).map(|step| test.least + (step << shift));
-            // Only a negated equality wraps around, and its extent is nearly all there is.
-            let is_narrow = steps < MAX_RANGE && test.least.checked_add(test.extent).is_some();
-            let is_aligned = test.least & !test.mask == 0;
-            Vec::from_iter(
-                (is_narrow && is_aligned).then(|| ((test.word, test.mask), bits.collect())),
-            )
+            let most = ((test.mask >> shift) / MAX_SLICE).clamp(MAX_RANGE, MAX_SLICE);
+            let is_narrow = steps < most && test.interval().is_some();
+            Vec::from_iter(is_narrow.then(|| ((test.word, test.mask), bits.collect())))
         }
         Node::All(terms) if depth > 0 => terms
             .iter()

@@ -143,6 +143,24 @@ impl Test {
         }
     }
 
+    /// The least and the greatest bits that pass, unless the test is a negated interval.
+    pub fn interval(&self) -> Option<(u64, u64)> {
+        let greatest = self.least.checked_add(self.extent)?;
+        ((self.least | greatest) & !self.mask == 0).then_some((self.least, greatest))
+    }
+
+    /// Both tests as one, if they are intervals of one field that overlap.
+    pub fn narrowed(self, other: Self) -> Option<Self> {
+        let (ours, theirs) = (self.interval()?, other.interval()?);
+        let least = ours.0.max(theirs.0);
+        let extent = ours.1.min(theirs.1).checked_sub(least)?;
+        ((self.word, self.mask) == (other.word, other.mask)).then_some(Self {
+            least,
+            extent,
+            ..self
+        })
+    }
+
     /// Both tests as one, if they are equalities on different bits of one word.
     pub fn and(self, other: Self) -> Option<Self> {
         if self == Self::ALWAYS {

@@ -111,7 +111,7 @@ impl Drawer {
     }
 
     fn condition(&mut self, depth: u32) -> Drawn {
-        match self.random.random_range(0..if depth == 0 { 4 } else { 11 }) {
+        match self.random.random_range(0..if depth == 0 { 4 } else { 12 }) {
             0 => self.leaf("b", |state| state[4]),
             1 => self.equality(),
             2..=4 => joined(self.pick(&COMPARISONS), self.number(depth), self.number(0)),
@@ -121,6 +121,18 @@ impl Drawer {
                     format!("!({text})"),
                     values.iter().map(|it| 1 - it).collect(),
                 )
+            }
+            9 => {
+                let variable = self.random.random_range(0..2);
+                let mut side = || {
+                    let bound = self.states.choose(&mut self.random).unwrap()[variable];
+                    let (name, bound) = (
+                        self.leaf(NAMES[variable], |it| it[variable]),
+                        self.leaf(bound, |_| bound),
+                    );
+                    joined(self.pick(&COMPARISONS), name, bound)
+                };
+                joined(CONNECTIVES[0], side(), side())
             }
             6 => (0..15).fold(self.leaf("false", |_| 0), |left, _| {
                 let term = joined(CONNECTIVES[0], self.equality(), self.condition(0));
