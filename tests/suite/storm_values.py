@@ -11,7 +11,9 @@ import stormpy  # type: ignore[import-untyped]
 def value(program: object, model: Any, text: str, exact: bool) -> str | None:
     """The value in the initial state, as text since JSON has no infinity, unless Storm fails."""
     properties = stormpy.parse_properties(text, program)
-    environment = stormpy.environments.exact() if exact else stormpy.environments.sound()
+    environment = (
+        stormpy.environments.exact() if exact else stormpy.environments.sound()
+    )
     try:
         result = stormpy.model_checking(model, properties[0], environment=environment)
     except RuntimeError:
@@ -32,7 +34,9 @@ def main() -> None:
             False: stormpy.build_model[float](program),
         }
         asked = [(it["storm"], it["exact"]) for it in case["properties"]]
-        values.append([value(program, models[exact], text, exact) for text, exact in asked])
+        values.append(
+            [value(program, models[exact], text, exact) for text, exact in asked]
+        )
     output.write_text(json.dumps(values))
 
 
