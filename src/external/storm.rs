@@ -23,13 +23,20 @@ impl Splitter<'_> {
         self.evaluate(expr)
     }
 
-    /// Turns `P>=p [ !bounded ]` into `P<=1-p [ bounded ]`, and refuses what Storm gets wrong.
+    /// Turns `P>=p [ !bounded ]` into `P<=1-p [ bounded ]`, and avoids what Storm gets wrong.
     fn prepare(&self, expr: &mut Expr) -> Result<()> {
         expr.children_mut()
             .try_for_each(|child| self.prepare(child))?;
         let ExprKind::Query(query) = &mut expr.kind else {
             return Ok(());
         };
+        if let Quantity::Probability(path) = &mut query.quantity
+            && self.model.kind != ModelKind::Ctmc
+            && may_succeed_too_early(path)
+        {
+            // As part of a larger formula it goes to Storm's LTL checker, which gets it right.
+            *path = path.clone().binary(BinaryOp::Or, Value::Bool(false).into());
+        }
         let flipped = complement(query);
         if let Quantity::Probability(path) = &flipped.as_ref().unwrap_or(query).quantity
             && self.model.kind == ModelKind::Ctmc
@@ -177,6 +184,28 @@ fn is_number(expr: &Expr) -> bool {
 fn has_bound(path: &Expr) -> bool {
     matches!(&path.kind, ExprKind::Temporal(temporal) if temporal.lower.is_some() || temporal.upper.is_some())
         || (path.is_path() && path.children().any(has_bound))
+}
+
+/// Where no `a` leads to a `b`, Storm 2.0 lets `a U[1,4] b` hold in the states with `b` alone.
+fn may_succeed_too_early(path: &Expr) -> bool {
+    match &path.kind {
+        ExprKind::Unary(UnaryOp::Not, operand) => may_succeed_too_early(operand),
+        _ => simple(path).is_some_and(|until| {
+            until.lower.is_some()
+                && until
+                    .left
+                    .iter()
+                    .any(|stay| !plainly_implies(&until.right, stay))
+        }),
+    }
+}
+
+/// Whether `a` is `b`, but for further conjuncts of `a` and further disjuncts of `b`.
+fn plainly_implies(a: &Expr, b: &Expr) -> bool {
+    let joins = |expr: &Expr, op| matches!(&expr.kind, ExprKind::Chain(_, rest) if rest.iter().all(|link| link.0 == op));
+    a == b
+        || (joins(a, BinaryOp::And) && a.children().any(|part| plainly_implies(part, b)))
+        || (joins(b, BinaryOp::Or) && b.children().any(|part| plainly_implies(a, part)))
 }
 
 /// For `Pmax [ !bounded ]`, which Storm rejects, `Pmin [ bounded ]`.

@@ -2,11 +2,11 @@
 
 mod against_storm;
 mod checkers;
+mod docs;
 pub mod ebnf;
 mod formulas;
 mod language;
 mod lassos;
-mod docs;
 mod layers;
 mod model_files;
 mod numerics;

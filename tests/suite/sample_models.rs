@@ -188,6 +188,14 @@ pub fn questions(kind: ModelKind) -> String {
         ma<9; "db.write"; "odd" | P>=0 [ F "404" ]; E [ F<=1 "end_" ]; A [ G ma<30 ];
         1 - P=? [ F "404" ] / 2; filter(count, up); filter(min, P=? [ F<=1 "odd" ], !"end_");
         filter(avg, R=? [ F "end_" ]); filter(state, P=? [ X "odd" ], ma=1);"#;
+    // Storm gets these wrong in steps unless they are rewritten, and fails on them in a CTMC.
+    let too_early = r#"P=? [ "never" U[1,3] ma=0 ]; P=? [ !("never" U[1,3] ma=0) ];"#;
+    let all = all.to_owned()
+        + if kind == ModelKind::Ctmc {
+            ""
+        } else {
+            too_early
+        };
     match kind {
         ModelKind::Mdp => all
             .replace("P=?", "Pmax=?")
