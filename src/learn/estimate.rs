@@ -4,16 +4,30 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::events::NO_INPUT;
+use super::hedge::hedge_start;
+use super::pool::{Reading, Scale, pool};
 use super::sample::{Sample, Stay};
-use super::structure::{Edge, Structure, Usage};
+use super::structure::{Edge, Structure, Usage, total};
 use crate::ids::{Id, InputId, ModelKind, StateId, StateSet};
 use crate::model::{Counts, End, Initial, Inputs, Model, Outputs};
 use crate::sparse::Matrix;
 
-/// The model that has this structure and the sample's frequencies. States and edges that the sample
-/// does not use are left out.
-pub(crate) fn estimate(sample: &Sample, structure: &Structure) -> Model {
-    let usage = structure.usage(sample);
+/// How counts become probabilities.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Estimator {
+    /// Each is its count over its row's.
+    Frequencies,
+    /// Values that recur are pooled, and a start that the traces leave open is hedged.
+    Bayesian,
+}
+
+/// The model that has this structure and fits the sample. States and edges that the sample does not
+/// use are left out.
+pub(crate) fn estimate(sample: &Sample, structure: &Structure, estimator: Estimator) -> Model {
+    let mut usage = structure.usage(sample);
+    if estimator == Estimator::Bayesian {
+        hedge_start(sample, &mut usage);
+    }
     let leaving = usage.by_source();
     let order = numbering(&usage, &leaving);
     let mut numbers = vec![StateId(0); leaving.len()];
@@ -30,12 +44,25 @@ pub(crate) fn estimate(sample: &Sample, structure: &Structure) -> Model {
         weight,
     };
 
+    let times = times(sample, &usage, &leaving);
+    let values = values(sample, &times, &usage, estimator);
+    let entries: Vec<_> = usage
+        .edges
+        .iter()
+        .zip(values)
+        .map(|(edge, value)| entry(edge, value))
+        .collect();
+    let starts: Vec<_> = leaving
+        .iter()
+        .scan(0, |end, edges| {
+            Some(std::mem::replace(end, *end + edges.len()))
+        })
+        .collect();
+
     let mut rows = Rows::default();
-    let instant = shortest_stay(&usage, &leaving);
     for &state in &order {
         let edges = leaving[state];
-        let steps = total(edges);
-        let mut time = usage.masses[state];
+        let mut time = times.get(state).copied();
         if edges.is_empty() {
             // Each trace that ended here for good bears the loop out; a cut trace does not.
             let count = if usage.classes[state].is_terminal() {
@@ -51,35 +78,27 @@ pub(crate) fn estimate(sample: &Sample, structure: &Structure) -> Model {
                     weight: 1.0,
                 }],
             );
-            time = count as f64;
-        } else if sample.stay == Stay::Timed {
-            if time <= 0.0 {
-                time = instant * steps;
-            }
-            rows.push(
-                NO_INPUT,
-                edges
-                    .iter()
-                    .map(|edge| entry(edge, f64::from(edge.count) / time)),
-            );
+            time = time.and(Some(count as f64));
         } else {
             let input = |edge: &Edge| sample.events.step(edge.event).input;
-            let stops = sample.stay == Stay::Stopping && time > 0.0 && edges.len() > 1;
-            let (edges, end) = edges.split_at(edges.len() - usize::from(stops));
-            let going_on = total(edges) / steps;
+            let stops = sample.stay == Stay::Stopping
+                && edges.len() > 1
+                && input(&edges[edges.len() - 1]) == NO_INPUT;
+            let (moves, end) = edges.split_at(edges.len() - usize::from(stops));
+            let going_on = total(moves) / total(edges);
             let end = end
                 .first()
-                .map(|edge| entry(edge, f64::from(edge.count) / steps));
-            for row in edges.chunk_by(|a, b| input(a) == input(b)) {
-                let tries = total(row);
-                let weighted = |edge| entry(edge, f64::from(edge.count) / tries * going_on);
-                rows.push(input(&row[0]), row.iter().map(weighted).chain(end));
+                .map(|edge| entry(edge, f64::from(edge.count) / total(edges)));
+            let mut entries = entries[starts[state]..].iter().map(|&entry| Entry {
+                weight: entry.weight * going_on,
+                ..entry
+            });
+            for row in moves.chunk_by(|a, b| input(a) == input(b)) {
+                rows.push(input(&row[0]), entries.by_ref().take(row.len()).chain(end));
             }
         }
         rows.matrix.finish_state();
-        if sample.stay == Stay::Timed {
-            rows.time_in_state.push(time);
-        }
+        rows.time_in_state.extend(time);
     }
 
     let traces = total(leaving[0]);
@@ -120,10 +139,6 @@ pub(crate) fn estimate(sample: &Sample, structure: &Structure) -> Model {
     model
 }
 
-fn total(edges: &[Edge]) -> f64 {
-    edges.iter().map(|edge| f64::from(edge.count)).sum()
-}
-
 /// The states in use, by class and then by their shortest, alphabetically first history.
 fn numbering(usage: &Usage, leaving: &[&[Edge]]) -> Vec<usize> {
     let mut found = vec![0];
@@ -139,17 +154,73 @@ fn numbering(usage: &Usage, leaving: &[&[Edge]]) -> Vec<usize> {
     found
 }
 
-/// The mean stay of a CTMC's state whose delays are all zero: half the shortest of any other.
-fn shortest_stay(usage: &Usage, leaving: &[&[Edge]]) -> f64 {
-    let timed = usage
+/// The time spent in each state of a CTMC. Where all delays are zero, each counts as half the
+/// shortest mean stay of any other state.
+fn times(sample: &Sample, usage: &Usage, leaving: &[&[Edge]]) -> Vec<f64> {
+    if sample.stay != Stay::Timed {
+        return Vec::new();
+    }
+    let states = usage
         .masses
         .iter()
         .zip(leaving)
-        .filter(|&(&time, _)| time > 0.0);
-    timed
-        .map(|(time, edges)| time / total(edges) / 2.0)
+        .map(|(&time, edges)| (time, total(edges)));
+    let stays = states
+        .clone()
+        .filter(|&(time, _)| time > 0.0)
+        .map(|(time, steps)| time / steps);
+    let instant = stays
         .reduce(f64::min)
-        .unwrap_or(1.0)
+        .map_or(1.0, |shortest| shortest / 2.0);
+    states
+        .map(|(time, steps)| if time > 0.0 { time } else { instant * steps })
+        .collect()
+}
+
+/// For each edge: its rate, or its probability given its input.
+fn values(sample: &Sample, times: &[f64], usage: &Usage, estimator: Estimator) -> Vec<f64> {
+    let timed = sample.stay == Stay::Timed;
+    let row_of = |edge: &Edge| (edge.source, sample.events.row(edge.event));
+    let mut values = Vec::with_capacity(usage.edges.len());
+    let (mut readings, mut open) = (Vec::new(), Vec::new());
+    for row in usage.edges.chunk_by(|a, b| row_of(a) == row_of(b)) {
+        let (source, first) = (row[0].source as usize, values.len());
+        let exposure = if timed { times[source] } else { total(row) };
+        let freedom = if timed {
+            1.0
+        } else {
+            1.0 - (row.len() as f64).recip()
+        };
+        values.extend(row.iter().map(|edge| f64::from(edge.count) / exposure));
+        let is_measured = source > 0 && freedom > 0.0 && (!timed || usage.masses[source] > 0.0);
+        if estimator == Estimator::Bayesian && is_measured {
+            open.push(first..values.len());
+            readings.extend(row.iter().map(|edge| Reading {
+                count: edge.count.into(),
+                exposure,
+                freedom,
+            }));
+        }
+    }
+    if let Some(pooled) = pool(
+        if timed {
+            Scale::Rate
+        } else {
+            Scale::Probability
+        },
+        &readings,
+    ) {
+        let mut rest = &pooled[..];
+        for range in open {
+            let row;
+            (row, rest) = rest.split_at(range.len());
+            let sum = if timed { 1.0 } else { row.iter().sum() };
+            for (value, pooled) in values[range].iter_mut().zip(row) {
+                *value = pooled / sum;
+            }
+        }
+    }
+    values
 }
 
 #[derive(Clone, Copy)]

@@ -8,13 +8,15 @@ mod estimate;
 mod events;
 mod evidence;
 mod fold;
+mod hedge;
+mod pool;
 mod red_blue;
 mod sample;
 mod structure;
 mod tree;
 
 pub use alergia::Epsilon;
-pub(crate) use estimate::estimate;
+pub(crate) use estimate::{Estimator, estimate};
 pub use estimate::{Gaps, gaps};
 pub(crate) use sample::Sample;
 pub(crate) use structure::Structure;
@@ -59,6 +61,15 @@ impl std::fmt::Display for Method {
     }
 }
 
+impl Method {
+    pub(crate) fn estimator(&self) -> Estimator {
+        match self {
+            Self::Evidence => Estimator::Bayesian,
+            Self::Alergia { .. } | Self::Tree => Estimator::Frequencies,
+        }
+    }
+}
+
 /// Learns a model of the traces' kind, with its outputs, inputs, counts and labels.
 ///
 /// The result depends on neither the order of the traces, the numbering of their symbols, nor the
@@ -67,7 +78,7 @@ pub fn learn(traces: &Traces, method: &Method, progress: &dyn Progress) -> Resul
     progress.stage("building the prefix tree", None);
     let sample = Sample::new(traces)?;
     let structure = find_structure(&sample, method, progress)?;
-    Ok(estimate(&sample, &structure))
+    Ok(estimate(&sample, &structure, method.estimator()))
 }
 
 /// The first half of [`learn`].

@@ -33,6 +33,8 @@ pub(crate) struct Sample {
     pub(super) tree: Tree,
     /// The sample size as Mao et al. count it: outputs, inputs and delays.
     pub(super) paper_size: usize,
+    /// Whether no trace was cut.
+    pub(super) complete: bool,
 }
 
 impl Sample {
@@ -92,7 +94,12 @@ impl Sample {
             events,
             tree,
             paper_size,
+            complete: traces.iter().all(|trace| trace.ending != Ending::Cut),
         })
+    }
+
+    pub(super) fn trace_count(&self) -> u32 {
+        self.tree.node(0).count
     }
 
     /// The class of a node of the tree.

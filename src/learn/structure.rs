@@ -26,6 +26,7 @@ pub(super) struct Edge {
 }
 
 /// The edges that a sample takes through a structure.
+#[derive(Clone)]
 pub(super) struct Usage {
     /// The class of each state. Some states may be unused.
     pub classes: Vec<Class>,
@@ -80,6 +81,10 @@ impl Structure {
         Self::new(sample, classes, edges.into_iter())
     }
 
+    pub(super) fn edge_count(&self) -> usize {
+        self.targets.len()
+    }
+
     /// Runs the sample through the structure. A class that has no state gets one.
     pub(super) fn usage(&self, sample: &Sample) -> Usage {
         let mut classes = self.classes.clone();
@@ -119,6 +124,11 @@ impl Structure {
             masses,
         }
     }
+}
+
+/// The number of steps that took some edges.
+pub(super) fn total(edges: &[Edge]) -> f64 {
+    edges.iter().map(|edge| f64::from(edge.count)).sum()
 }
 
 impl Usage {

@@ -153,7 +153,7 @@ impl<'a> Fit<'a> {
         let outcomes = self
             .edges
             .iter()
-            .map(|edge| prior.outcome(edge.event, 0, edge.count));
+            .map(|edge| prior.outcome(edge.event, 0, edge.count) - prior.fragility(edge.count));
         let rows = self.totals.iter().map(|&total| prior.row(0, total));
         let stays = self
             .states
@@ -169,7 +169,7 @@ impl<'a> Fit<'a> {
             .map(|&degree| factorial(degree))
             .sum();
         self.score = outcomes.chain(rows).chain(stays).sum::<f64>() + seated - orders;
-        self.work += self.edges.len() as u64;
+        self.work += 2 * self.edges.len() as u64;
     }
 
     #[inline]
@@ -363,6 +363,7 @@ impl<'a> Fit<'a> {
                     (change, -was.mass),
                 )
         };
+        gain += prior.fragility(was.count) - prior.fragility(edge.count);
         if (was.count > 0, was.target) != (edge.count > 0, edge.target) {
             let mut others = self.class_degrees[self.sample.events.step(edge.event).to.index()];
             let seat =

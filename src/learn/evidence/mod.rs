@@ -4,6 +4,7 @@
 //! `docs/learning.md` has the whole method.
 
 mod bags;
+mod calibrate;
 mod fit;
 mod greedy;
 mod prior;
@@ -36,7 +37,7 @@ const CLIMBING: Budget = Budget {
 };
 const SHAKING: Budget = Budget {
     fixed: 20_000_000,
-    per_node: 0,
+    per_node: 5,
 };
 
 impl Budget {
@@ -55,5 +56,9 @@ pub(super) fn search(sample: &Sample, progress: &dyn Progress) -> Result<Structu
         progress,
     );
     search.climb(true);
-    Ok(search.shake(SHAKING.of(sample)))
+    let mut best = search.shake(SHAKING.of(sample));
+    if sample.end.is_some() {
+        best = search.coarsen(best);
+    }
+    calibrate::calibrate(sample, best)
 }

@@ -10,10 +10,14 @@ pub(super) struct Prior {
     stay: Stay,
     /// How many observations the mean is worth.
     pub strength: f64,
+    /// The greatest strength that a search may choose. Unbounded, it would make all states alike.
+    pub strongest: f64,
     /// For each event: its share of its row in the whole sample.
     shares: Vec<f64>,
     /// For each class: the mean mass of a step.
     masses: Vec<f64>,
+    /// What every edge costs, in nats.
+    pub edge_price: f64,
 }
 
 impl Prior {
@@ -40,11 +44,28 @@ impl Prior {
         for (mass, steps) in masses.iter_mut().zip(steps) {
             *mass /= f64::max(steps, 1.0);
         }
+        // A row with hundreds of outcomes says little about each.
+        let strength = (events.len() as f64 / events.row_count() as f64 / 16.0).max(1.0);
         Self {
             stay: sample.stay,
-            strength: 1.0,
+            strength,
+            strongest: 4.0 * strength,
             shares,
             masses,
+            edge_price: 0.0,
+        }
+    }
+
+    /// The price in nats of an edge with this count.
+    ///
+    /// A model calls what it has not seen impossible, and by Good and Turing's argument each rare edge
+    /// stands for an unseen one.
+    #[inline]
+    pub fn fragility(&self, count: u32) -> f64 {
+        if count == 0 {
+            0.0
+        } else {
+            self.edge_price + 1.5 / f64::from(count)
         }
     }
 

@@ -25,17 +25,20 @@ pub(super) fn retarget(fit: &mut Fit<'_>, edge: u32) -> bool {
 
 /// Leads all edges into a state to another, if that is better.
 pub(super) fn merge(fit: &mut Fit<'_>, state: u32) -> bool {
-    let edges = fit.incoming(state).to_vec();
-    if edges.is_empty() {
+    let rivals = fit.rivals(state).count() as f64;
+    if fit.degree(state) == 0 || rivals == 0.0 {
         return false;
     }
-    let rivals = fit.rivals(state).count() as f64;
-    let saved = fit
+    // A preview does not see what the prior charges for a state's targets and probabilities.
+    let counts = fit
         .outgoing(state)
-        .filter(|&edge| fit.edge(edge).count > 0)
-        .count() as f64
-        * (rivals + 2.0).ln();
-    let saved = saved + edges.len() as f64;
+        .map(|edge| fit.edge(edge).count)
+        .filter(|&count| count > 0);
+    let price =
+        |count| (rivals + 2.0).ln() + 0.5 * f64::from(count).ln() + fit.prior.fragility(count);
+    let edges = fit.incoming(state).to_vec();
+    let saved = counts.map(price).sum::<f64>() + edges.len() as f64;
+    fit.work += fit.outgoing(state).len() as u64;
     let candidates = candidates(fit, &edges, state, saved, HOPELESS + saved);
     try_candidates(fit, &edges, &candidates)
 }

@@ -1,9 +1,44 @@
 //! Moves that make new states: for some of the edges into a state, or along a path from one edge.
 
+use std::hash::{Hash, Hasher};
 use std::ops::Range;
+
+use rustc_hash::{FxHashSet, FxHasher};
 
 use super::fit::Fit;
 use super::retarget::retarget;
+
+/// A path that fewer steps take is not followed.
+pub(super) const FEWEST: u32 = 4;
+
+/// What the moves keep between attempts.
+#[derive(Default)]
+pub(super) struct Scratch {
+    /// All zeros between uses.
+    of_edge: Vec<u32>,
+    /// Fingerprints of what was tried. Most states come out of a round as they went in.
+    tried: FxHashSet<u64>,
+}
+
+impl Scratch {
+    /// Whether a state with these counts was not yet tried, as a whole or for this edge into it.
+    fn is_new(&mut self, fit: &Fit<'_>, state: u32, edge: Option<u32>) -> bool {
+        let mut hasher = FxHasher::default();
+        (
+            fit.state(state).class,
+            fit.state(state).steps,
+            fit.degree(state),
+        )
+            .hash(&mut hasher);
+        match edge.map(|edge| fit.edge(edge)) {
+            Some(edge) => (edge.event, edge.count).hash(&mut hasher),
+            None => fit
+                .outgoing(state)
+                .for_each(|edge| fit.edge(edge).count.hash(&mut hasher)),
+        }
+        self.tried.insert(hasher.finish())
+    }
+}
 
 /// The steps out of some nodes that are all in one state.
 #[derive(Clone, Default)]
@@ -26,8 +61,9 @@ struct Group {
 }
 
 impl Tally {
-    fn new(fit: &Fit<'_>, nodes: &[u32], scratch: &mut Vec<u32>) -> Self {
+    fn new(fit: &Fit<'_>, nodes: &[u32], scratch: &mut Scratch) -> Self {
         let tree = &fit.sample.tree;
+        let scratch = &mut scratch.of_edge;
         scratch.resize(fit.edges.len(), 0);
         let mut tally = Self::default();
         for (child, node) in nodes.iter().flat_map(|&node| tree.children(node)) {
@@ -125,8 +161,8 @@ impl Group {
 }
 
 /// Divides the edges into a state in two by the steps that follow them, if that is better.
-pub(super) fn split(fit: &mut Fit<'_>, state: u32, scratch: &mut Vec<u32>) -> bool {
-    if !fit.can_split(state) {
+pub(super) fn split(fit: &mut Fit<'_>, state: u32, scratch: &mut Scratch) -> bool {
+    if !fit.can_split(state) || !scratch.is_new(fit, state, None) {
         return false;
     }
     fit.file();
@@ -216,10 +252,13 @@ fn bisect(fit: &Fit<'_>, state: u32, tallies: &[(u32, Tally)]) -> (Vec<u32>, f64
 }
 
 /// Gives an edge a path of new states, if the steps that follow it show a difference only later.
-pub(super) fn unfold(fit: &mut Fit<'_>, edge: u32, scratch: &mut Vec<u32>) -> bool {
+pub(super) fn unfold(fit: &mut Fit<'_>, edge: u32, scratch: &mut Scratch) -> bool {
     const DEPTH: usize = 8;
-    const FEWEST: u32 = 4;
-    if fit.edge(edge).count < FEWEST || !fit.can_split(fit.edge(edge).target) {
+    let target = fit.edge(edge).target;
+    if fit.edge(edge).count < FEWEST
+        || !fit.can_split(target)
+        || !scratch.is_new(fit, target, Some(edge))
+    {
         return false;
     }
     fit.file();
@@ -238,19 +277,21 @@ pub(super) fn unfold(fit: &mut Fit<'_>, edge: u32, scratch: &mut Vec<u32>) -> bo
         if path.len() < DEPTH {
             for &(next, _) in tally.counts.iter().filter(|&&(_, count)| count >= fewest) {
                 followed.push(([&path[..], &[next]].concat(), Vec::new(), gain));
-                scratch[next as usize] = followed.len() as u32;
+                scratch.of_edge[next as usize] = followed.len() as u32;
             }
         }
         if !followed.is_empty() {
             for (child, _) in nodes.iter().flat_map(|&node| tree.children(node)) {
-                if let Some(at) = scratch[fit.edge_of[child as usize] as usize].checked_sub(1) {
+                if let Some(at) =
+                    scratch.of_edge[fit.edge_of[child as usize] as usize].checked_sub(1)
+                {
                     followed[at as usize].1.push(child);
                 }
             }
             tally
                 .counts
                 .iter()
-                .for_each(|&(next, _)| scratch[next as usize] = 0);
+                .for_each(|&(next, _)| scratch.of_edge[next as usize] = 0);
         }
         pending.append(&mut followed);
         if gain > best.0 {
