@@ -161,9 +161,12 @@ impl Arguments {
                     .join("`, `"),
                 symbols[0].escape_debug(),
             );
-            return Err(Error::new(format!("its states show symbols such as `{ours}`, and none that the traces have, such as `{theirs}`"))
-                .in_file(&self.model)
-                .help("say with `--observe` which labels and variables the traces show"));
+            return Err(Error::new(format!(
+                "its states show symbols such as `{ours}`, and none that the traces \
+                     have, such as `{theirs}`"
+            ))
+            .in_file(&self.model)
+            .help("say with `--observe` which labels and variables the traces show"));
         }
         results.fact("observed", &observation);
         results.field("observed", observation.names());

@@ -326,6 +326,9 @@ pub(super) fn separator(text: &[u8]) -> Result<Option<Separator>> {
 }
 
 pub(super) fn unclear_separator(rare: Separator) -> Error {
-    Error::new(format!("most lines have spaces and a few have a {rare}, so it is unclear what separates the symbols"))
-        .help(format!("say --separator space or --separator {rare}"))
+    Error::new(format!(
+        "most lines have spaces and a few have a {rare}, so it is unclear \
+                     what separates the symbols"
+    ))
+    .help(format!("say --separator space or --separator {rare}"))
 }

@@ -69,9 +69,15 @@ pub(super) fn odd_first_line(traces: &Traces) -> Option<String> {
             .flat_map(|trace| trace.outputs)
             .all(|output| output.0 > own)
     };
-    (traces.len() >= FEWEST_TRACES && traces.output_names.len() < traces.symbol_count() && is_alone()).then(|| {
+    (traces.len() >= FEWEST_TRACES
+        && traces.output_names.len() < traces.symbol_count()
+        && is_alone())
+    .then(|| {
         let start = quoted(traces.output_names.name(first[0]));
-        format!("the first trace, from {start}, shares no symbol with the others; if it is a title or a header, remove it or start it with `# `")
+        format!(
+            "the first trace, from {start}, shares no symbol with the others; \
+                     if it is a title or a header, remove it or start it with `# `"
+        )
     })
 }
 
@@ -107,7 +113,8 @@ pub(super) fn similar<'a>(
         count => format!(", as do {count} more"),
     };
     Some(format!(
-        "{} and {} differ only in letter case, width, spaces or punctuation{others}; they stay different {what}",
+        "{} and {} differ only in letter case, width, spaces or \
+                     punctuation{others}; they stay different {what}",
         quoted(first),
         quoted(second)
     ))

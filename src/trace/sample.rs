@@ -202,6 +202,7 @@ fn spread_ties(traces: &mut Traces) -> Option<String> {
     let tied = counted(ties, "event");
     let tick = tick as f32;
     Some(format!(
-        "{tied} came after a delay of 0; ties are spread evenly over {tick}, the shortest other delay"
+        "{tied} came after a delay of 0; ties are spread evenly over \
+                     {tick}, the shortest other delay"
     ))
 }

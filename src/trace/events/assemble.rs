@@ -84,7 +84,11 @@ impl Events<'_> {
             .set_kind(kind)
             .map_err(|error| self.error_at(first, error))?;
         if cases.ends.len() > 1 && cases.iter().all(|events| events.len() == 1) {
-            sample.note("every case has a single event; if the column of cases is wrong, name it with --case".into());
+            sample.note(
+                "every case has a single event; if the column of cases is wrong, \
+                     name it with --case"
+                    .into(),
+            );
         }
         let mut scale = 1.0;
         if kind == ModelKind::Ctmc {
@@ -265,7 +269,8 @@ impl Events<'_> {
             .map(|order| format!("--date-order {order}"))
             .join(" or ");
         let message = format!(
-            "{example} is ambiguous: no date shows which number is the day, and the traces depend on it"
+            "{example} is ambiguous: no date shows which number is the day, and \
+                     the traces depend on it"
         );
         Err(self.error_at(place, Error::new(message).help(format!("say {choices}"))))
     }
@@ -306,8 +311,14 @@ impl Events<'_> {
             };
             if !spans.is_some_and(follow) {
                 return Err(self
-                    .error_in_case(case, &format!("is also in {}", self.files[file_of(*last)].0))
-                    .help("say --shared-cases join if those are parts of one case, or --shared-cases apart"));
+                    .error_in_case(
+                        case,
+                        &format!("is also in {}", self.files[file_of(*last)].0),
+                    )
+                    .help(
+                        "say --shared-cases join if those are parts of one case, or \
+                     --shared-cases apart",
+                    ));
             }
             shared += 1;
         }

@@ -175,8 +175,10 @@ impl Clock {
                 Spelling::Date => "a date, as the first time is",
                 Spelling::TimeOfDay => "a time of day, as the first time is",
             };
-            Error::new(format!("the time {} is not {expected}", quoted(text)))
-                .help("correct it, name another column with --time, or say --time none for the order of the file")
+            Error::new(format!("the time {} is not {expected}", quoted(text))).help(
+                "correct it, name another column with --time, or say --time none \
+                     for the order of the file",
+            )
         };
         let moment = match spelling {
             Spelling::Number => return Stamp::of_number(text, separator).ok_or_else(unreadable),
@@ -293,8 +295,16 @@ impl Clock {
                 per_second * unit.seconds(),
                 format!("the stamps count {tick} since 1970; time is in {unit}"),
             ),
-            None if are_within(SERIAL_DAYS) => (1.0, "the stamps are plain numbers, and time keeps their unit; if they are a spreadsheet's serial dates, that is days".to_owned()),
-            None => (1.0, "the stamps are plain numbers, and time keeps their unit".to_owned()),
+            None if are_within(SERIAL_DAYS) => (
+                1.0,
+                "the stamps are plain numbers, and time keeps their unit; if they \
+                     are a spreadsheet's serial dates, that is days"
+                    .to_owned(),
+            ),
+            None => (
+                1.0,
+                "the stamps are plain numbers, and time keeps their unit".to_owned(),
+            ),
         }
     }
 }

@@ -4,6 +4,7 @@ mod assemble;
 mod clock;
 mod columns;
 mod date;
+mod date_text;
 mod header;
 mod json;
 mod lifecycle;

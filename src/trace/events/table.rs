@@ -20,8 +20,9 @@ use crate::trace::{Format, Separator};
 /// and then takes this too.
 const LAST_ROW: &[u8] = b"\n\0\n";
 
-/// About how many bytes one thread splits into rows while another takes in the rows before.
-const BATCH_SIZE: usize = 1 << 18;
+/// How much one thread splits into rows while another takes in the rows before.
+const BATCH_ROWS: usize = 1 << 13;
+const BATCH_BYTES: usize = 1 << 20;
 
 pub(in crate::trace) fn read(
     input: &mut Input<'_>,
@@ -57,8 +58,10 @@ pub(in crate::trace) fn read(
     };
     let mut add = |batch: &Batch| {
         let mut cells = Cells::default();
-        for (spans, &line) in batch.spans.chunks(used.len()).zip(&batch.lines) {
-            for (&(role, _), span) in used.iter().zip(spans) {
+        let mut spans = &batch.spans[..];
+        for &line in &batch.lines {
+            let row = spans.split_off(..used.len()).unwrap_or_default();
+            for (&(role, _), span) in used.iter().zip(row) {
                 cells[role as usize] = &batch.text[span.clone()];
             }
             events
@@ -128,7 +131,7 @@ impl<R: Read> Rows<'_, R> {
         // Tables that were joined with `cat` repeat their header.
         let has_header = self.header.row.last_line >= self.header.row.line;
         let first_name = names[self.used[0].1].as_bytes();
-        while batch.text.len() < BATCH_SIZE {
+        while batch.lines.len() < BATCH_ROWS && batch.text.len() < BATCH_BYTES {
             if !self
                 .reader
                 .read_byte_record(&mut self.record)
@@ -199,8 +202,14 @@ fn check_width(record: &ByteRecord, width: usize) -> Result<()> {
     {
         return Ok(());
     }
-    Err(Error::new(format!("the row has {} fields and the header names {width}", record.len()))
-        .help("put a text that holds the separator in quotes, with no space before them, and name every column"))
+    Err(Error::new(format!(
+        "the row has {} fields and the header names {width}",
+        record.len()
+    ))
+    .help(
+        "put a text that holds the separator in quotes, with no space \
+                     before them, and name every column",
+    ))
 }
 
 /// The part of a field that is its text.
