@@ -133,11 +133,9 @@ impl Formulas {
     /// `left U right`, where `right` must hold at a step of the window.
     pub fn until(&mut self, left: Formula, right: Formula, window: Window) -> Formula {
         let starts_now = window.first == 0;
-        if right == Formula::FALSE || window.last == Some(0) {
-            right
-        } else if (right == Formula::TRUE || self.ignores_prefixes(right))
-            && (starts_now || left == Formula::TRUE)
-        {
+        let is_timeless = right == Formula::TRUE || self.ignores_prefixes(right);
+        let is_reached = starts_now || left == Formula::TRUE;
+        if right == Formula::FALSE || window.last == Some(0) || (is_timeless && is_reached) {
             right
         } else if left == Formula::FALSE {
             if starts_now { right } else { Formula::FALSE }
