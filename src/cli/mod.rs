@@ -5,6 +5,7 @@ mod bars;
 mod check;
 mod compare;
 mod learn;
+mod manual;
 mod outputs;
 mod pac;
 mod results;
@@ -52,6 +53,8 @@ enum Command {
     Compare(compare::Arguments),
     Pac(pac::Arguments),
     Score(score::Arguments),
+    Completions(manual::Completions),
+    Man(manual::Pages),
 }
 
 #[derive(Args)]
@@ -106,6 +109,8 @@ fn execute(Cli { command, common }: &Cli) -> Result<bool> {
         Command::Compare(arguments) => arguments.execute(&bars),
         Command::Pac(arguments) => arguments.execute(&bars),
         Command::Score(arguments) => arguments.execute(&bars),
+        Command::Completions(arguments) => arguments.execute(),
+        Command::Man(arguments) => arguments.execute(),
     }?;
     drop(bars);
     results.print(common.format, common.quiet)

@@ -53,29 +53,27 @@ impl Arguments {
             &file,
             &self.properties.single(&[&file], &properties)?,
         )?;
-        let overview = subject.overview()?;
-        let chosen = Chosen::new(
-            &overview,
-            &self.sample.observe,
-            &Question::askable(&subject.questions(&properties)?),
-        )?;
-        let symbols;
-        let simulator = match subject.system() {
-            Some(system) => Simulator::of_program(system, &chosen.observation)?,
-            None => {
-                symbols = chosen.observation.outputs(&overview)?;
-                Simulator::of_model(&overview, &symbols)
-            }
-        };
-        let sampling = self.sample.sampling(&simulator)?;
+        let asked = Question::askable(&subject.questions(&properties)?);
+        subject.with_simulator(&self.sample.observe, &asked, |simulator, chosen| {
+            self.write(simulator, chosen, progress)
+        })
+    }
+
+    fn write(
+        &self,
+        simulator: &Simulator<'_>,
+        chosen: &Chosen,
+        progress: &dyn Progress,
+    ) -> Result<Results> {
+        let sampling = self.sample.sampling(simulator)?;
         let mut size = (0, 0);
         for path in &self.outputs {
-            size = write_sample(&simulator, &sampling, path, &self.writing, progress)?;
+            size = write_sample(simulator, &sampling, path, &self.writing, progress)?;
         }
 
         let mut results = Results::default();
         results.field("kind", simulator.kind());
-        results.observation(&chosen);
+        results.observation(chosen);
         results.sample(&sampling, size.0, size.1);
         let (streams, written): (Vec<_>, Vec<_>) = self
             .outputs

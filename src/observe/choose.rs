@@ -40,7 +40,7 @@ impl Chosen {
         if names.is_empty() {
             let variables = model.valuations.variables();
             let found = separating_variables(&model.valuations, |visit| {
-                look_alikes(model, &outputs, &mut |_, group| visit(group))
+                look_alikes(model, &outputs, |_, group| visit(group))
             });
             added.extend(
                 found
@@ -220,7 +220,7 @@ fn named(model: &Model, lists: &[String]) -> Result<Observation> {
 fn look_alikes(
     model: &Model,
     outputs: &Outputs,
-    visit: &mut dyn FnMut(Option<(StateId, usize)>, &mut [(StateId, u64)]),
+    mut visit: impl FnMut(Option<(StateId, usize)>, &mut [(StateId, u64)]),
 ) {
     let mut group = Vec::new();
     let mut split = |place, states: &[StateId]| {
@@ -247,7 +247,7 @@ fn look_alikes(
 
 fn nondeterminism(model: &Model, outputs: &Outputs) -> Option<String> {
     let mut first = None;
-    look_alikes(model, outputs, &mut |place, alike| {
+    look_alikes(model, outputs, |place, alike| {
         _ = first.get_or_insert((place, alike[0].0, alike[1].0))
     });
     let (place, one, other) = first?;

@@ -7,10 +7,11 @@ use crate::diagnostic::Result;
 use crate::explore::{ExploreOptions, WantedRewards, explore};
 use crate::import::ModelFile;
 use crate::model::Model;
+use crate::observe::Chosen;
 use crate::progress::{Progress, Silent};
 use crate::semantics::{Constants, Scope, System};
-use crate::simulate::survey;
-use crate::syntax::PropertyFile;
+use crate::simulate::{Simulator, survey};
+use crate::syntax::{Property, PropertyFile};
 
 use super::Question;
 
@@ -86,6 +87,28 @@ impl<'a> Subject<'a> {
                 .map(Cow::Owned)
                 .map_err(|error| error.in_file(self.path)),
             Form::Listed(model) => Ok(Cow::Borrowed(model)),
+        }
+    }
+
+    /// Hands `work` a simulator that shows what `observe` names or, if that is empty, the default
+    /// for these properties. It does not build a large model.
+    pub fn with_simulator<T>(
+        &self,
+        observe: &[String],
+        properties: &[Property],
+        work: impl FnOnce(&Simulator<'_>, &Chosen) -> Result<T>,
+    ) -> Result<T> {
+        let overview = self.overview()?;
+        let chosen = Chosen::new(&overview, observe, properties)?;
+        match self.system() {
+            Some(system) => work(
+                &Simulator::of_program(system, &chosen.observation)?,
+                &chosen,
+            ),
+            None => work(
+                &Simulator::of_model(&overview, &chosen.observation.outputs(&overview)?),
+                &chosen,
+            ),
         }
     }
 

@@ -3,6 +3,10 @@
 mod against_storm;
 mod checkers;
 mod docs;
+mod commands;
+mod intervals;
+mod observation;
+mod simulation;
 pub mod ebnf;
 mod formulas;
 mod language;

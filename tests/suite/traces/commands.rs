@@ -5,61 +5,8 @@ use std::process::{Command, Output};
 
 use itertools::Itertools;
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
-use crate::support::{project, shared};
-
-struct Folder(TempDir);
-
-impl Folder {
-    fn with(files: &[(&str, &str)]) -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        fs::copy(
-            project("prism-models/retry.pm"),
-            folder.path().join("retry.pm"),
-        )
-        .unwrap();
-        for (name, text) in files {
-            fs::write(folder.path().join(name), text).unwrap();
-        }
-        Self(folder)
-    }
-
-    /// Words are split at spaces, and `~` stands for a space within one.
-    fn command(&self, words: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_tracemark"));
-        command
-            .current_dir(&self.0)
-            .args(words.split(' ').map(|word| word.replace('~', " ")));
-        command
-    }
-
-    #[track_caller]
-    fn json(&self, words: &str) -> Value {
-        let Output {
-            status,
-            stdout,
-            stderr,
-        } = self.command(words).arg("--format=json").output().unwrap();
-        assert!(status.success(), "{}", String::from_utf8_lossy(&stderr));
-        serde_json::from_slice(&stdout).unwrap()
-    }
-
-    #[track_caller]
-    fn error(&self, words: &str) -> String {
-        let output = self.command(words).output().unwrap();
-        assert_eq!(output.status.code(), Some(1));
-        String::from_utf8(output.stderr).unwrap()
-    }
-}
-
-#[track_caller]
-fn assert_near(value: &Value, expected: f64, tolerance: f64) {
-    assert!(
-        (value.as_f64().unwrap() - expected).abs() <= tolerance,
-        "{value} is not {expected}"
-    );
-}
+use crate::support::{Folder, assert_near, shared};
 
 #[test]
 fn ends_and_first_symbols_give_the_plain_frequencies() {

@@ -1,0 +1,70 @@
+//! What `run` observes, and what the learned model takes over from the true one.
+
+use serde_json::{Value, json};
+
+use crate::support::{Folder, assert_near};
+
+/// `coin` shows only a step later, and `noise` follows it.
+const HIDDEN: &str = r#"dtmc
+    const int LAST = 2;
+    formula over = step=LAST;
+    module m
+      step : [0..2]; coin : bool; noise : bool; price : [0..3];
+      [] step=0 -> 0.3 : (step'=1) & (coin'=true) + 0.7 : (step'=1);
+      [] step=1 -> (step'=2) & (noise'=coin) & (price'=coin ? 3 : 1);
+    endmodule
+    label "won" = over & coin;
+    label "never" = step>2;
+    rewards "steps" !over : 1; endrewards
+    rewards "price" true : price; endrewards"#;
+
+fn run(options: &str) -> Value {
+    let words = format!("run hidden.pm --symbols 20k --format json {options}");
+    serde_json::from_slice(&Folder::with(&[("hidden.pm", HIDDEN)]).command(&words).output().unwrap().stdout).unwrap()
+}
+
+#[test]
+fn the_default_adds_the_fewest_variables() {
+    let report = run(r#"--property P=?[F~over&"won"] --property R{"steps"}=?[F~over] --property P=?[F"never"]"#);
+    assert_eq!(report["observed"], json!(["won", "never", "over", "coin"]));
+    assert_eq!(report["added_variables"], json!(["coin"]));
+    for (row, expected) in [0.3, 2.0, 0.0].into_iter().enumerate() {
+        assert_near(&report["results"][row]["learned"], expected, 0.02);
+    }
+}
+
+#[test]
+fn an_explicit_observation_is_respected() {
+    let report = run(r#"--observe won,step --property P=?[F"won"] --property P=?[F~noise&step=2] --property P=?[X~coin]"#);
+    assert_eq!(report["observed"], json!(["won", "step"]));
+    assert!(report["notes"][0].as_str().unwrap().contains("state (step=0,"));
+    assert_near(&report["results"][0]["learned"], 0.3, 0.02);
+    assert_near(&report["results"][1]["learned"], 0.3, 0.02);
+    assert!(report["results"][2]["error"].as_str().unwrap().contains("observe coin"));
+}
+
+#[test]
+fn a_reward_that_is_not_shown_says_what_to_observe() {
+    let property = r#"--property R{"price"}=?[I=2]"#;
+    let refused = run(&format!("--observe step {property}"));
+    assert!(refused["results"][0]["error"].as_str().unwrap().contains("observe coin"));
+    assert_near(&run(&format!("--observe step,coin {property}"))["results"][0]["learned"], 1.6, 0.05);
+}
+
+#[test]
+fn absorbed_traces_keep_long_run_values() {
+    let report = run(r#"--property P=?[F~G"won"] --property S=?["won"] --property P=?[G!"won"]"#);
+    for (row, expected) in [0.3, 0.3, 0.7].into_iter().enumerate() {
+        assert_near(&report["results"][row]["learned"], expected, 0.02);
+    }
+}
+
+#[test]
+fn action_rewards_follow_the_input() {
+    let model = r#"mdp module m s : [0..1];
+        [slow] s=0 -> 0.5 : (s'=1) + 0.5 : true; [fast] s=0 -> (s'=1); endmodule
+        rewards [slow] true : 1; [fast] true : 5; endrewards"#;
+    let report = Folder::with(&[("m.nm", model)]).json("run m.nm --property Rmin=?[F~s=1] --property Rmax=?[F~s=1] --symbols 20k");
+    assert_near(&report["results"][0]["learned"], 2.0, 0.1);
+    assert_near(&report["results"][1]["learned"], 5.0, 1e-6);
+}
