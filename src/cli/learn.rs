@@ -58,7 +58,7 @@ impl Arguments {
         let model = learn(&traces, &method, progress)?;
 
         let mut results = Results::default();
-        results.fact("read", &reading);
+        results.fact("traces", &reading);
         results.field("reading", &reading);
         results.field("symbols", traces.symbol_count());
         results.field("traces", traces.len());

@@ -70,7 +70,7 @@ impl Arguments {
         }
         let scores =
             score(&model, &traces, progress).map_err(|error| error.in_file(&self.model))?;
-        results.fact("read", &reading);
+        results.fact("traces", &reading);
         results.field("reading", &reading);
         summarise(&scores, &mut results);
 

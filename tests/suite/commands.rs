@@ -14,21 +14,35 @@ fn number(value: &Value) -> f64 {
 
 #[test]
 fn run_tabulates_the_slot_machine() {
-    let report = Folder::with(&[]).json("run slot.nm slot.props --const r=3 --symbols 100k --no-intervals");
+    let report =
+        Folder::with(&[]).json("run slot.nm slot.props --const r=3 --symbols 100k --no-intervals");
     assert_eq!((&report["states"], rows(&report).len()), (&json!(109), 61));
     assert_eq!(rows(&report)[4]["property"], r#"Pmax=? [ X (X "r200") ]"#);
     assert_near(&rows(&report)[4]["true"], 0.7 * 0.7, 1e-9);
     assert_near(&report["mean_abs_error"], 0.0, 0.05);
-    assert!(rows(&report).iter().all(|row| row["learned"].is_number() && row["low"].is_null()));
+    assert!(
+        rows(&report)
+            .iter()
+            .all(|row| row["learned"].is_number() && row["low"].is_null())
+    );
 }
 
 #[test]
 fn run_learns_the_cluster() {
     let folder = Folder::with(&[]);
     let sizes = folder.json("check cluster.sm --const N=4:2:10");
-    let of = |row: usize| (number(&rows(&sizes)[row]["states"]), number(&rows(&sizes)[row]["transitions"]));
-    assert_eq!([of(0), of(2), of(3)], [(200.0, 1240.0), (648.0, 4248.0), (968.0, 6424.0)]);
-    let report = folder.json("run cluster.sm cluster.props --const N=4 --symbols 100k --no-intervals");
+    let of = |row: usize| {
+        (
+            number(&rows(&sizes)[row]["states"]),
+            number(&rows(&sizes)[row]["transitions"]),
+        )
+    };
+    assert_eq!(
+        [of(0), of(2), of(3)],
+        [(200.0, 1240.0), (648.0, 4248.0), (968.0, 6424.0)]
+    );
+    let report =
+        folder.json("run cluster.sm cluster.props --const N=4 --symbols 100k --no-intervals");
     assert_eq!(report["learned_kind"], "ctmc");
     assert_near(&report["mean_abs_error"], 0.0, 0.02);
 }
@@ -37,9 +51,19 @@ fn run_learns_the_cluster() {
 fn the_files_of_a_run_give_its_values_again() {
     let folder = Folder::with(&[]);
     let report = folder.json("run retry.pm retry.props --symbols 20k --out out");
-    assert_eq!(serde_json::from_str::<Value>(&folder.read("out/results.json")).unwrap(), report);
-    assert!(folder.read("out/results.csv").starts_with("property,true,learned,low,high,abs_error,kl_error\n"));
-    assert_eq!(folder.read("out/traces.txt"), folder.stdout("simulate retry.pm retry.props --symbols 20k"));
+    assert_eq!(
+        serde_json::from_str::<Value>(&folder.read("out/results.json")).unwrap(),
+        report
+    );
+    assert!(
+        folder
+            .read("out/results.csv")
+            .starts_with("property,true,learned,low,high,abs_error,kl_error\n")
+    );
+    assert_eq!(
+        folder.read("out/traces.txt"),
+        folder.stdout("simulate retry.pm retry.props --symbols 20k")
+    );
     for (words, column) in [
         ("check out/learned.pm retry.props", "value"),
         ("check out/learned.pm out/learned.props", "value"),
@@ -55,7 +79,10 @@ fn the_files_of_a_run_give_its_values_again() {
 #[test]
 fn compare_reads_the_symbols_of_simulated_traces() {
     let folder = Folder::with(&[("more.props", "P=? [ F G \"served\" ]; S=? [ \"failed\" ];")]);
-    for (model, props, kind) in [("retry.pm", "retry.props --props more.props", "dtmc"), ("cluster.sm --const N=2", "cluster.props", "ctmc")] {
+    for (model, props, kind) in [
+        ("retry.pm", "retry.props --props more.props", "dtmc"),
+        ("cluster.sm --const N=2", "cluster.props", "ctmc"),
+    ] {
         folder.stdout(&format!("simulate {model} --symbols 100k -o traces.txt"));
         folder.stdout(&format!("learn traces.txt --kind {kind} -o learned.json"));
         for row in rows(&folder.json(&format!("compare {model} learned.json {props}"))) {
@@ -68,10 +95,15 @@ fn compare_reads_the_symbols_of_simulated_traces() {
 #[test]
 fn threads_change_no_byte() {
     let folder = Folder::with(&[]);
-    for words in ["simulate cluster.sm --const N=4 --symbols 200k", "run slot.nm slot.props --const r=3 --symbols 5k --format json"] {
+    for words in [
+        "simulate cluster.sm --const N=4 --symbols 200k",
+        "run slot.nm slot.props --const r=3 --symbols 5k --format json",
+    ] {
         let with = |options: &str| folder.stdout(&format!("{words} {options}"));
         let one = with("--threads 1");
-        assert!(one == with("--threads 2") && one == with("--threads 5") && one != with("--seed 2"));
+        assert!(
+            one == with("--threads 2") && one == with("--threads 5") && one != with("--seed 2")
+        );
     }
 }
 
@@ -82,8 +114,14 @@ fn a_failed_property_stops_no_other() {
     let output = folder.command(words).arg("--format=json").output().unwrap();
     let report: Value = serde_json::from_slice(&output.stdout).unwrap();
     assert_eq!(output.status.code(), Some(1));
-    assert!(rows(&report)[0]["error"].as_str().unwrap().contains("Pmin") && rows(&report)[0]["value"].is_null());
-    assert_eq!([&rows(&report)[1]["value"], &rows(&report)[2]["value"]], [&json!(1.0), &json!("inf")]);
+    assert!(
+        rows(&report)[0]["error"].as_str().unwrap().contains("Pmin")
+            && rows(&report)[0]["value"].is_null()
+    );
+    assert_eq!(
+        [&rows(&report)[1]["value"], &rows(&report)[2]["value"]],
+        [&json!(1.0), &json!("inf")]
+    );
 }
 
 #[test]
@@ -91,13 +129,23 @@ fn a_sweep_gives_one_table() {
     let folder = Folder::with(&[("k.props", "const int k; P=? [ F<=k \"served\" ];")]);
     let table = folder.stdout("check retry.pm k.props --const k=1:2:3 --format csv");
     let property = r#""P=? [ F<=k ""served"" ]""#;
-    assert_eq!(table, format!("k,states,transitions,property,value\n1,8,11,{property},0.75\n3,8,11,{property},0.875\n"));
+    assert_eq!(
+        table,
+        format!(
+            "k,states,transitions,property,value\n1,8,11,{property},0.75\n3,8,11,{property},0.875\n"
+        )
+    );
 }
 
 #[test]
 fn broken_input_is_located() {
     let model = "dtmc\nmodule m\n x : [0..1];\n [] true -> 0.9 : true;\nendmodule\n";
-    let folder = Folder::with(&[("sum.pm", model), ("bad.props", "\nP=? [ F ];"), ("empty.props", "// none\n"), ("t.txt", "a,i,b\na,i\n")]);
+    let folder = Folder::with(&[
+        ("sum.pm", model),
+        ("bad.props", "\nP=? [ F ];"),
+        ("empty.props", "// none\n"),
+        ("t.txt", "a,i,b\na,i\n"),
+    ]);
     for (words, place) in [
         ("run sum.pm retry.props", "sum.pm:4"),
         ("simulate sum.pm", "sum.pm:4"),
@@ -106,10 +154,13 @@ fn broken_input_is_located() {
         ("learn t.txt --kind mdp", "t.txt:2"),
         ("check missing.pm", "missing.pm"),
         ("check slot.nm", "--const r="),
-        ("check slot.nm --const r=3,R=4", "`R`"),
+        ("check slot.nm --const r=3,n=4", "`n`"),
         ("simulate retry.pm --observe atempt", "attempt"),
         ("simulate retry.pm -o retry.pm", "is an input"),
-        ("run retry.pm retry.props --checker prism --checker-path no-such-prism", "no-such-prism"),
+        (
+            "run retry.pm retry.props --checker prism --checker-path no-such-prism",
+            "no-such-prism",
+        ),
     ] {
         let error = folder.error(words);
         assert!(error.contains(place), "{words}: {error}");
@@ -128,7 +179,11 @@ fn a_wrong_command_line_has_status_2() {
         "simulate slot.nm --const r=1:3",
         "learn traces.txt -o model.xyz",
     ] {
-        assert_eq!(folder.command(words).output().unwrap().status.code(), Some(2), "{words}");
+        assert_eq!(
+            folder.command(words).output().unwrap().status.code(),
+            Some(2),
+            "{words}"
+        );
     }
 }
 
@@ -138,9 +193,16 @@ fn stormpy_agrees_on_both_columns() {
         return;
     }
     let folder = Folder::with(&[]);
-    for files in ["slot.nm slot.props --const r=3", "cluster.sm cluster.props --const N=2", "retry.pm retry.props"] {
+    for files in [
+        "slot.nm slot.props --const r=3",
+        "cluster.sm cluster.props --const N=2",
+        "retry.pm retry.props",
+    ] {
         let words = format!("run {files} --symbols 20k --no-intervals");
-        let (ours, storms) = (folder.json(&words), folder.json(&format!("{words} --checker stormpy")));
+        let (ours, storms) = (
+            folder.json(&words),
+            folder.json(&format!("{words} --checker stormpy")),
+        );
         for (our, storm) in rows(&ours).iter().zip(rows(&storms)) {
             assert_near(&our["true"], number(&storm["true"]), 1e-6);
             assert_near(&our["learned"], number(&storm["learned"]), 1e-6);
@@ -157,7 +219,8 @@ fn run_works_on_public_models_of_each_kind() {
         ("polling.3.prism", "P=?[F<=10~(s1=1)]"),
     ] {
         let text = std::fs::read_to_string(shared.join("corpus/models").join(model)).unwrap();
-        let report = Folder::with(&[(model, &text)]).json(&format!("run {model} --property {property} --symbols 100k"));
+        let report = Folder::with(&[(model, &text)])
+            .json(&format!("run {model} --property {property} --symbols 100k"));
         assert_near(&rows(&report)[0]["abs_error"], 0.0, 0.03);
     }
 }

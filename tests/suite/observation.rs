@@ -20,12 +20,21 @@ const HIDDEN: &str = r#"dtmc
 
 fn run(options: &str) -> Value {
     let words = format!("run hidden.pm --symbols 20k --format json {options}");
-    serde_json::from_slice(&Folder::with(&[("hidden.pm", HIDDEN)]).command(&words).output().unwrap().stdout).unwrap()
+    serde_json::from_slice(
+        &Folder::with(&[("hidden.pm", HIDDEN)])
+            .command(&words)
+            .output()
+            .unwrap()
+            .stdout,
+    )
+    .unwrap()
 }
 
 #[test]
 fn the_default_adds_the_fewest_variables() {
-    let report = run(r#"--property P=?[F~over&"won"] --property R{"steps"}=?[F~over] --property P=?[F"never"]"#);
+    let report = run(
+        r#"--property P=?[F~over&"won"] --property R{"steps"}=?[F~over] --property P=?[F"never"]"#,
+    );
     assert_eq!(report["observed"], json!(["won", "never", "over", "coin"]));
     assert_eq!(report["added_variables"], json!(["coin"]));
     for (row, expected) in [0.3, 2.0, 0.0].into_iter().enumerate() {
@@ -35,20 +44,41 @@ fn the_default_adds_the_fewest_variables() {
 
 #[test]
 fn an_explicit_observation_is_respected() {
-    let report = run(r#"--observe won,step --property P=?[F"won"] --property P=?[F~noise&step=2] --property P=?[X~coin]"#);
+    let report = run(
+        r#"--observe won,step --property P=?[F"won"] --property P=?[F~noise&step=2] --property P=?[X~coin]"#,
+    );
     assert_eq!(report["observed"], json!(["won", "step"]));
-    assert!(report["notes"][0].as_str().unwrap().contains("state (step=0,"));
+    assert!(
+        report["notes"][0]
+            .as_str()
+            .unwrap()
+            .contains("state (step=0,")
+    );
     assert_near(&report["results"][0]["learned"], 0.3, 0.02);
     assert_near(&report["results"][1]["learned"], 0.3, 0.02);
-    assert!(report["results"][2]["error"].as_str().unwrap().contains("observe coin"));
+    assert!(
+        report["results"][2]["error"]
+            .as_str()
+            .unwrap()
+            .contains("observe coin")
+    );
 }
 
 #[test]
 fn a_reward_that_is_not_shown_says_what_to_observe() {
     let property = r#"--property R{"price"}=?[I=2]"#;
     let refused = run(&format!("--observe step {property}"));
-    assert!(refused["results"][0]["error"].as_str().unwrap().contains("observe coin"));
-    assert_near(&run(&format!("--observe step,coin {property}"))["results"][0]["learned"], 1.6, 0.05);
+    assert!(
+        refused["results"][0]["error"]
+            .as_str()
+            .unwrap()
+            .contains("observe coin")
+    );
+    assert_near(
+        &run(&format!("--observe step,coin {property}"))["results"][0]["learned"],
+        1.6,
+        0.05,
+    );
 }
 
 #[test]
@@ -64,7 +94,8 @@ fn action_rewards_follow_the_input() {
     let model = r#"mdp module m s : [0..1];
         [slow] s=0 -> 0.5 : (s'=1) + 0.5 : true; [fast] s=0 -> (s'=1); endmodule
         rewards [slow] true : 1; [fast] true : 5; endrewards"#;
-    let report = Folder::with(&[("m.nm", model)]).json("run m.nm --property Rmin=?[F~s=1] --property Rmax=?[F~s=1] --symbols 20k");
+    let report = Folder::with(&[("m.nm", model)])
+        .json("run m.nm --property Rmin=?[F~s=1] --property Rmax=?[F~s=1] --symbols 20k");
     assert_near(&report["results"][0]["learned"], 2.0, 0.1);
     assert_near(&report["results"][1]["learned"], 5.0, 1e-6);
 }

@@ -53,11 +53,20 @@ fn cut_traces_have_geometric_lengths_and_the_exact_size() {
 
 #[test]
 fn a_walk_stays_whole_when_the_cache_starts_afresh() {
-    let text = Folder::with(&[("huge.pm", HUGE)]).stdout("simulate huge.pm --observe x,y,z --symbols 300k --stop 0");
-    let sum = |symbol: &str| -> i64 { symbol.split('&').map(|part| part[2..].parse::<i64>().unwrap()).sum() };
+    let text = Folder::with(&[("huge.pm", HUGE)])
+        .stdout("simulate huge.pm --observe x,y,z --symbols 300k --stop 0");
+    let sum = |symbol: &str| -> i64 {
+        symbol
+            .split('&')
+            .map(|part| part[2..].parse::<i64>().unwrap())
+            .sum()
+    };
     let sums = text.trim_end().split(',').map(sum).collect_vec();
     assert_eq!(sums.len(), 300_000);
-    assert!(sums.array_windows().all(|[before, after]| (before - after).abs() <= 1));
+    assert!(
+        sums.array_windows()
+            .all(|[before, after]| (before - after).abs() <= 1)
+    );
 }
 
 #[test]
@@ -65,6 +74,9 @@ fn a_learned_model_gives_traces_like_its_own() {
     let folder = Folder::with(&[("log.txt", &("a,x\n".repeat(30) + &"b,y,z\n".repeat(70)))]);
     folder.stdout("learn log.txt -o model.pm");
     let text = folder.stdout("simulate model.pm --traces 10k");
-    assert_eq!(text.lines().unique().sorted().collect_vec(), ["a,x", "b,y,z"]);
+    assert_eq!(
+        text.lines().unique().sorted().collect_vec(),
+        ["a,x", "b,y,z"]
+    );
     assert!((share(&fields(&text), |line| line[0] == "a") - 0.3).abs() < 0.015);
 }

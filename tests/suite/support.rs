@@ -33,7 +33,10 @@ pub struct Folder(pub TempDir);
 impl Folder {
     pub fn with(files: &[(&str, &str)]) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        for entry in fs::read_dir(project("prism-models")).unwrap().map(Result::unwrap) {
+        for entry in fs::read_dir(project("prism-models"))
+            .unwrap()
+            .map(Result::unwrap)
+        {
             if entry.path().is_file() {
                 fs::copy(entry.path(), folder.path().join(entry.file_name())).unwrap();
             }
@@ -65,7 +68,11 @@ impl Folder {
     #[track_caller]
     pub fn stdout(&self, words: &str) -> String {
         let output = self.command(words).output().unwrap();
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        assert!(
+            output.status.success(),
+            "{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         String::from_utf8(output.stdout).unwrap()
     }
 
@@ -84,4 +91,3 @@ pub fn assert_near(value: &Value, expected: f64, tolerance: f64) {
         "{value} is not {expected}"
     );
 }
-

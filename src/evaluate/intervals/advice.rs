@@ -4,14 +4,14 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::extent::{Extent, affordable_checks};
+use super::extent::{Extent, affordable_checks, optimum};
 use super::redraw::{Redrawer, is_terminal, normalise};
 use crate::check::{check, state_values};
 use crate::ids::{Id, ModelKind, StateId};
 use crate::model::{Initial, Model};
 use crate::progress::Silent;
 use crate::sparse::Matrix;
-use crate::syntax::{ExprKind, Optimum, Property};
+use crate::syntax::{Optimum, Property};
 
 /// How many rows are tried out, as the cost of checking allows.
 const CANDIDATES: std::ops::RangeInclusive<usize> = 3..=12;
@@ -125,7 +125,7 @@ pub fn advise(model: &Model, property: &Property) -> Vec<Advice> {
 /// The expected uses of each row within some steps, under the choices that look best.
 fn visits(model: &Model, property: &Property, values: &[f64], steps: usize) -> Vec<f64> {
     let matrix = &model.transitions;
-    let minimises = matches!(&property.expr.kind, ExprKind::Query(query) if query.optimum == Some(Optimum::Min));
+    let minimises = optimum(property) == Some(Optimum::Min);
     let merit = |&row: &usize| matrix.dot(row, values) * if minimises { -1.0 } else { 1.0 };
     let best = matrix
         .states()

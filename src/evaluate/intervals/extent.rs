@@ -5,16 +5,16 @@ use super::redraw::Redrawer;
 use crate::check::{needs, state_values};
 use crate::ids::ModelKind;
 use crate::model::Model;
-use crate::syntax::{Expr, ExprKind, Property, Quantity, RewardQuery, TemporalOp};
+use crate::syntax::{Expr, ExprKind, Optimum, Property, Quantity, RewardQuery, TemporalOp};
 
 /// An event that never happened could be expected this often at most: ln(1 / 0.025).
 const UNSEEN_EVENTS: f64 = 3.69;
 /// A property without a bound counts as looking this far, where the traces are longer.
 const USUAL_STEPS: f64 = 100.0;
 /// Checking may visit this many transitions for each symbol learned, which takes about as long.
-const VISITS_A_SYMBOL: f64 = 150.0;
+const VISITS_A_SYMBOL: f64 = 100.0;
 /// It may always visit this many, which nobody notices.
-const FREE_VISITS: f64 = 2e7;
+const FREE_VISITS: f64 = 1e7;
 /// Drawing a transition, or setting it up for one property, costs as much as this many visits.
 const SET_UP_VISITS: f64 = 30.0;
 
@@ -60,8 +60,12 @@ pub(super) struct Extent {
     pub rests_on_the_unseen: bool,
     /// The steps that it looks ahead, which may be infinite.
     pub steps: f64,
-    /// The chance that something unseen decides it, at most.
-    unseen: f64,
+    /// The least and the greatest bias that its optimum can have.
+    pub bias: (f64, f64),
+    /// How often something unseen could happen in a step, at most.
+    unseen_rate: f64,
+    /// The steps in which it is decided: usually, and if it is waiting for the unseen.
+    exposure: (f64, f64),
     visits: f64,
 }
 
@@ -71,11 +75,15 @@ impl Extent {
         let steps = horizon(model, &property.expr, data.mean_rate);
         let rests_on_the_unseen = names_a_constant(model, property);
         let mean_length = data.steps / data.traces;
-        let exposure = match (rests_on_the_unseen, data.has_cut_traces) {
-            (true, true) => steps,
-            (true, false) => steps.min(mean_length),
-            (false, _) => steps.min(mean_length).min(USUAL_STEPS),
+        let longest = if data.has_cut_traces {
+            steps
+        } else {
+            steps.min(mean_length)
         };
+        let exposure = (
+            longest.min(mean_length).min(USUAL_STEPS) + 1.0,
+            longest + 1.0,
+        );
         // A scheduler can pick the one input that the sample spread its tries over.
         let choices = model.transitions.row_count() as f64 / model.state_count() as f64;
         let events = UNSEEN_EVENTS * choices
@@ -84,7 +92,13 @@ impl Extent {
             } else {
                 0.0
             };
-        let unseen = -(-events * (exposure + 1.0) / (data.steps + data.traces)).exp_m1();
+        let unseen_rate = events / (data.steps + data.traces);
+        let bias = match (model.kind, optimum(property)) {
+            (ModelKind::Mdp, Some(Optimum::Max)) => (0.0, f64::INFINITY),
+            (ModelKind::Mdp, Some(Optimum::Min)) => (f64::NEG_INFINITY, 0.0),
+            (ModelKind::Mdp, None) => (f64::NEG_INFINITY, f64::INFINITY),
+            _ => (0.0, 0.0),
+        };
 
         let matrix = &model.transitions;
         let fastest = (0..matrix.row_count())
@@ -98,22 +112,39 @@ impl Extent {
             scale: Scale::of(property),
             rests_on_the_unseen,
             steps,
-            unseen,
+            bias,
+            unseen_rate,
+            exposure,
             visits,
         }
     }
 
     /// Widens the interval of a probability that is 0 or 1 for all that the sample can tell.
     pub(super) fn allow_for_the_unseen(&self, value: f64, low: f64, high: f64) -> (f64, f64) {
+        let is_waiting = self.rests_on_the_unseen && (value == 0.0 || value == 1.0);
+        let steps = if is_waiting {
+            self.exposure.1
+        } else {
+            self.exposure.0
+        };
+        let unseen = -(-self.unseen_rate * steps).exp_m1();
         match self.scale {
             Scale::Probability if self.rests_on_the_unseen => (
-                low.min(value * (1.0 - self.unseen)),
-                high.max(value + (1.0 - value) * self.unseen),
+                low.min(value * (1.0 - unseen)),
+                high.max(value + (1.0 - value) * unseen),
             ),
-            Scale::Probability => (low.min(1.0 - self.unseen), high.max(self.unseen)),
+            Scale::Probability => (low.min(1.0 - unseen), high.max(unseen)),
             Scale::Reward if self.rests_on_the_unseen && value.is_infinite() => (0.0, high),
             _ => (low, high),
         }
+    }
+}
+
+/// The `min` or `max` of a property that is one query.
+pub(super) fn optimum(property: &Property) -> Option<Optimum> {
+    match &property.expr.kind {
+        ExprKind::Query(query) => query.optimum,
+        _ => None,
     }
 }
 

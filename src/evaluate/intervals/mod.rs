@@ -26,11 +26,15 @@ use crate::progress::{Progress, Silent};
 use crate::syntax::Property;
 
 /// The number of models that are drawn lies between these, as the cost of checking one allows.
-const DRAWS: std::ops::RangeInclusive<usize> = 4..=100;
+const DRAWS: std::ops::RangeInclusive<usize> = 4..=64;
 /// The share of the draws that may lie beyond each end.
 const TAIL: f64 = 0.025;
 /// Half-samples have more structural error than the whole, but they share some of it.
 const STRUCTURE_FACTOR: f64 = 2.0;
+
+/// The bias of an optimum, as a multiple of the shift that the draws show. It is 2.4 on average
+/// among equal choices; this much covers the truth 95% of the time among ten.
+const BIAS_FACTOR: f64 = 3.5;
 
 /// The ends of an interval: numbers, or for a Boolean property whether it surely and possibly holds.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -154,8 +158,8 @@ fn around_number(value: f64, draws: &[f64], rivals: &[f64], extent: &Extent) -> 
     }
 
     // A maximum over noisy rows rises with the noise, and a minimum falls. The draws add as much
-    // noise again, so their shift points away from the truth; it is less than the bias at a tie.
-    let shift = (&draws).mean() - centre;
+    // noise again, so their shift points away from the truth.
+    let bias = (BIAS_FACTOR * ((&draws).mean() - centre)).clamp(extent.bias.0, extent.bias.1);
     // The sampling noise of two halves cancels in their mean, which leaves what the learner adds.
     let structure = if rivals.is_empty() {
         0.0
@@ -165,9 +169,7 @@ fn around_number(value: f64, draws: &[f64], rivals: &[f64], extent: &Extent) -> 
     let quantile = StudentsT::new(0.0, 1.0, (draws.len() - 1) as f64)
         .map_or(f64::NAN, |t| t.inverse_cdf(1.0 - TAIL));
     let margin = (quantile * (&draws).std_dev()).hypot(structure);
-    let low = scale
-        .back(centre - margin - 2.0 * shift.max(0.0))
-        .min(least);
-    let high = scale.back(centre + margin - 2.0 * shift.min(0.0)).max(most);
+    let low = scale.back(centre - margin - bias.max(0.0)).min(least);
+    let high = scale.back(centre + margin - bias.min(0.0)).max(most);
     extent.allow_for_the_unseen(value, low, high)
 }

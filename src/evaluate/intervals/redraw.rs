@@ -83,6 +83,19 @@ impl<'a> Redrawer<'a> {
         }
 
         let steps = departures.iter().sum::<u64>() as f64;
+        // The loop of a true end counts its arrivals. Any other count is of steps that were seen.
+        let looping = matrix
+            .states()
+            .filter(|&state| is_terminal(model, state))
+            .map(|state| {
+                let count = counts.of_entry[matrix.state_positions(state).start];
+                if count == arrivals[state.index()] {
+                    0
+                } else {
+                    count
+                }
+            });
+        let steps_in_place = looping.sum::<u64>() as f64;
         let going_on = alike
             .iter()
             .flatten()
@@ -131,9 +144,9 @@ impl<'a> Redrawer<'a> {
             counts,
             outputs,
             traces: counts.initial.iter().sum::<u64>().max(1) as f64,
-            steps,
+            steps: steps + steps_in_place,
             mean_rate: if time > 0.0 { steps / time } else { 1.0 },
-            has_cut_traces: cut_chance > 0.0 || stranded > 0,
+            has_cut_traces: cut_chance > 0.0 || stranded > 0 || steps_in_place > 0.0,
             novelties: (shown.iter().filter(|&&count| count == 1).count() as u64 + stranded) as f64,
             is_unknown,
             alike,

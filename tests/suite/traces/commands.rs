@@ -1,12 +1,12 @@
 //! Logs through the command line: `score`, awkward logs, and outputs that fail.
 
 use std::fs;
-use std::process::{Command, Output};
+use std::process::Command;
 
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use crate::support::{Folder, assert_near, shared};
+use crate::support::{Folder, assert_near, project, shared};
 
 #[test]
 fn ends_and_first_symbols_give_the_plain_frequencies() {
@@ -194,11 +194,12 @@ fn an_interrupt_leaves_the_earlier_file_and_nothing_else() {
     use std::os::unix::process::ExitStatusExt;
     let folder = Folder::with(&[("t.zst", "earlier")]);
     let files = || fs::read_dir(&folder.0).unwrap().count();
+    let before = files();
     let mut child = folder
         .command("simulate retry.pm --symbols 2000m --threads 1 -o t.zst")
         .spawn()
         .unwrap();
-    while files() == 2 && child.try_wait().unwrap().is_none() {
+    while files() == before && child.try_wait().unwrap().is_none() {
         std::thread::sleep(std::time::Duration::from_millis(2));
     }
     // A shell may have set SIGINT and SIGHUP to be ignored in the tests and their children.
@@ -212,6 +213,6 @@ fn an_interrupt_leaves_the_earlier_file_and_nothing_else() {
             files(),
             fs::read_to_string(folder.0.path().join("t.zst")).unwrap()
         ),
-        (2, "earlier".into())
+        (before, "earlier".into())
     );
 }
