@@ -2,8 +2,8 @@
 
 mod against_storm;
 mod checkers;
-mod docs;
 mod commands;
+mod docs;
 mod docs;
 pub mod ebnf;
 mod formulas;
