@@ -4,7 +4,6 @@ mod against_storm;
 mod checkers;
 mod commands;
 mod docs;
-mod docs;
 pub mod ebnf;
 mod formulas;
 mod intervals;
