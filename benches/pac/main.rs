@@ -11,7 +11,20 @@ use trials::{DELTA, EPSILON, Outcome};
 
 const REPETITIONS: u64 = 500;
 
+/// `cargo bench --bench pac -- events`, or `misses`, runs one half.
 fn main() -> tracemark::Result<ExitCode> {
+    let skips = |other: &str| std::env::args().any(|argument| argument == other);
+    if !skips("misses") {
+        events()?;
+    }
+    if skips("events") {
+        Ok(ExitCode::SUCCESS)
+    } else {
+        misses()
+    }
+}
+
+fn events() -> tracemark::Result<()> {
     let mut needed = Table::default();
     for row in slides_table(false, 0, &Silent)? {
         needed.push([
@@ -23,11 +36,14 @@ fn main() -> tracemark::Result<ExitCode> {
             ("from formula", Cell::Bool(row.from_formula)),
         ]);
     }
-    needed.write_text(&mut std::io::stdout())?;
+    needed.write_text(&mut std::io::stdout())
+}
 
-    println!("\n{REPETITIONS} repetitions with epsilon {EPSILON}");
+fn misses() -> tracemark::Result<ExitCode> {
+    println!("{REPETITIONS} repetitions with epsilon {EPSILON}");
     let (mut misses, mut status) = (Table::default(), ExitCode::SUCCESS);
     for case in trials::cases() {
+        eprintln!("{} on {}", case.mode, case.name);
         let outcomes = case.repeat(REPETITIONS);
         let mean =
             |of: fn(&Outcome) -> f64| outcomes.iter().map(of).sum::<f64>() / REPETITIONS as f64;

@@ -19,12 +19,30 @@ pub const DELTA: f64 = 0.05;
 /// The random pairs of sets that stand for all of CTL.
 const PAIRS: usize = 200;
 
-/// The slides' example of a badly conditioned chain. Its value of a half is the hardest to learn.
+/// The slides' example of a badly conditioned chain.
 const FORK: &str = r#"dtmc
 module fork
   s : [0..2];
   [] s=0 -> 0.8 : true + 0.1 : (s'=1) + 0.1 : (s'=2);
   [] s>0 -> true;
+endmodule
+label "start" = s=0;
+label "failed" = s=2;"#;
+
+/// A fair coin, tossed for ever.
+const COIN: &str = r#"dtmc
+module coin
+  s : [0..1];
+  [] true -> 0.5 : (s'=0) + 0.5 : (s'=1);
+endmodule
+label "start" = s=0;
+label "failed" = s=1;"#;
+
+/// Three states in a ring, with a drift.
+const RING: &str = r#"dtmc
+module ring
+  s : [0..2];
+  [] true -> 0.6 : (s'=mod(s+1, 3)) + 0.4 : (s'=mod(s+2, 3));
 endmodule
 label "start" = s=0;
 label "failed" = s=2;"#;
@@ -89,19 +107,22 @@ pub fn properties(texts: &[&str]) -> Vec<Property> {
 pub fn cases() -> Vec<Case> {
     let system = |number| slides_system(number).unwrap();
     let chains = [
+        ("fork", model(FORK)),
+        ("coin", model(COIN)),
+        ("ring", model(RING)),
         ("system 1", system(1)),
         ("system 2", system(2)),
-        ("fork", model(FORK)),
         ("walk", model(WALK)),
         ("system 3", system(3)),
         ("system 4", system(4)),
     ];
     let mut cases = Vec::new();
+    // The dearer a rule, the fewer of the chains it gets.
     for (mode, texts, count) in [
-        (Mode::FailureOkamoto, FAILURE, 6),
-        (Mode::Failure, FAILURE, 6),
+        (Mode::FailureOkamoto, FAILURE, 8),
+        (Mode::Failure, FAILURE, 8),
         (Mode::CtlStated, &[], 3),
-        (Mode::Ctl, &[], 6),
+        (Mode::Ctl, &[], 7),
         (Mode::Intervals, OTHERS, 6),
     ] {
         cases.extend(chains[..count].iter().cloned().map(|(name, model)| Case {

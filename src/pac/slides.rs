@@ -57,10 +57,10 @@ pub struct SlidesRow {
     pub from_formula: bool,
 }
 
-/// The rows of all five systems under all four rules: means of 50 repetitions, or of 3 if `quick`.
+/// The rows of all five systems under all four rules: means of 50 repetitions, or of 2 if `quick`.
 pub fn slides_table(quick: bool, seed: u64, progress: &dyn Progress) -> Result<Vec<SlidesRow>> {
     let (repetitions, pilot) = if quick {
-        (3, 1_000_000)
+        (2, 1_000_000)
     } else {
         (50, 30_000_000)
     };
