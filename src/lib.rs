@@ -74,6 +74,12 @@ pub mod simulate;
 pub mod pipeline;
 
 // Row 8
+pub mod study;
+
+// Row 9
+pub mod reproduce;
+
+// Row 10
 #[doc(hidden)]
 pub mod cli;
 

@@ -1,5 +1,6 @@
 //! The options that several commands share.
 
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -19,6 +20,8 @@ use crate::syntax::{PropertyFile, parse_properties};
 
 /// The sample size where none is given.
 const DEFAULT_SYMBOLS: u64 = 1_000_000;
+/// The most cells that one command takes on.
+pub(super) const MAX_CELLS: usize = 100_000;
 
 #[derive(Args)]
 pub(super) struct PropertyOptions {
@@ -110,34 +113,68 @@ pub(super) struct SampleOptions {
     #[arg(long, value_name = "A,B")]
     pub observe: Vec<String>,
     /// The number of outputs to simulate, such as 5000, 200k or 1m [default: 1m]
-    #[arg(long, value_name = "N", value_parser = count)]
-    symbols: Option<u64>,
+    #[arg(long, value_name = "N", value_parser = count, value_delimiter = ',')]
+    symbols: Vec<u64>,
     /// The number of traces to simulate, in place of --symbols
-    #[arg(long, value_name = "N", value_parser = count, conflicts_with = "symbols")]
-    traces: Option<u64>,
+    #[arg(long, value_name = "N", value_parser = count, value_delimiter = ',', conflicts_with = "symbols")]
+    traces: Vec<u64>,
     /// The chance that a trace is cut after each step [default: suits the model]
     #[arg(long, value_name = "P", value_parser = probability)]
-    stop: Option<f64>,
+    pub stop: Option<f64>,
     /// The seed, which alone fixes the sample
-    #[arg(long, value_name = "S", default_value_t = 1)]
-    seed: u64,
+    #[arg(long, value_name = "S", value_parser = seeds, value_delimiter = ',', default_value = "1")]
+    seed: Vec<RangeInclusive<u64>>,
 }
 
 impl SampleOptions {
+    pub(super) fn sizes(&self) -> Vec<Size> {
+        match (&self.symbols[..], &self.traces[..]) {
+            ([], []) => vec![Size::Symbols(DEFAULT_SYMBOLS)],
+            ([], traces) => traces.iter().copied().map(Size::Traces).collect(),
+            (symbols, _) => symbols.iter().copied().map(Size::Symbols).collect(),
+        }
+    }
+
+    pub(super) fn seeds(&self) -> Vec<u64> {
+        self.seed.iter().cloned().flatten().collect()
+    }
+
+    pub(super) fn length(&self, simulator: &Simulator<'_>) -> Result<Length> {
+        match self.stop {
+            Some(stop) => Ok(Length::geometric(stop)),
+            None => simulator.suitable_length(),
+        }
+    }
+
+    /// For a command that makes one sample.
     pub(super) fn sampling(&self, simulator: &Simulator<'_>) -> Result<Sampling> {
-        let size = self.traces.map_or(
-            Size::Symbols(self.symbols.unwrap_or(DEFAULT_SYMBOLS)),
-            Size::Traces,
-        );
-        let length = match self.stop {
-            Some(stop) => Length::geometric(stop),
-            None => simulator.suitable_length()?,
-        };
         Ok(Sampling {
-            size,
-            length,
-            seed: self.seed,
+            size: only(self.sizes(), "sample size"),
+            seed: only(self.seeds(), "seed"),
+            length: self.length(simulator)?,
         })
+    }
+}
+
+fn only<T>(values: Vec<T>, what: &str) -> T {
+    match <[_; 1]>::try_from(values) {
+        Ok([value]) => value,
+        Err(_) => wrong_usage(&format!(
+            "this command takes one {what}; only `run` takes a list"
+        )),
+    }
+}
+
+/// One seed, or a range such as `1:8`.
+fn seeds(text: &str) -> Result<RangeInclusive<u64>, String> {
+    let (first, last) = text.split_once(':').unwrap_or((text, text));
+    match (first.trim().parse::<u64>(), last.trim().parse::<u64>()) {
+        (Ok(first), Ok(last)) if first <= last && last - first < MAX_CELLS as u64 => {
+            Ok(first..=last)
+        }
+        _ => Err(format!(
+            "expected a whole number, or a rising range of at most {MAX_CELLS}, such as 1:8"
+        )),
     }
 }
 
@@ -181,27 +218,44 @@ enum MethodName {
 #[command(next_help_heading = "Learning")]
 pub(super) struct MethodOptions {
     /// The learner [default: evidence, or alergia if one of its options is given]
-    #[arg(long, value_enum, ignore_case = true)]
-    method: Option<MethodName>,
+    #[arg(long, value_enum, ignore_case = true, value_delimiter = ',')]
+    method: Vec<MethodName>,
     /// ALERGIA's significance: a number up to 2, or c/N as in 10000/N [default: 0.5]
-    #[arg(long, value_name = "E")]
-    epsilon: Option<Epsilon>,
+    #[arg(long, value_name = "E", value_delimiter = ',')]
+    epsilon: Vec<Epsilon>,
     /// Let ALERGIA test on the counts of merged nodes
     #[arg(long)]
     aggregate: bool,
 }
 
 impl MethodOptions {
+    /// Each method, and ALERGIA once for each epsilon.
+    pub(super) fn methods(&self) -> Vec<Method> {
+        let is_tuned = !self.epsilon.is_empty() || self.aggregate;
+        let names = match &self.method[..] {
+            [] if is_tuned => &[MethodName::Alergia],
+            [] => &[MethodName::Evidence],
+            names if is_tuned && !names.contains(&MethodName::Alergia) => {
+                wrong_usage("--epsilon and --aggregate belong to --method alergia")
+            }
+            names => names,
+        };
+        let alergia = |&epsilon: &Epsilon| Method::Alergia {
+            epsilon,
+            aggregate: self.aggregate,
+        };
+        let methods = |name: &MethodName| match name {
+            MethodName::Evidence => vec![Method::Evidence],
+            MethodName::Tree => vec![Method::Tree],
+            MethodName::Alergia if self.epsilon.is_empty() => vec![alergia(&Epsilon::default())],
+            MethodName::Alergia => self.epsilon.iter().map(alergia).collect(),
+        };
+        names.iter().flat_map(methods).collect()
+    }
+
+    /// For a command that learns one model.
     pub(super) fn method(&self) -> Method {
-        match (self.method, self.epsilon.is_some() || self.aggregate) {
-            (None | Some(MethodName::Evidence), false) => Method::Evidence,
-            (Some(MethodName::Tree), false) => Method::Tree,
-            (None | Some(MethodName::Alergia), _) => Method::Alergia {
-                epsilon: self.epsilon.unwrap_or_default(),
-                aggregate: self.aggregate,
-            },
-            _ => wrong_usage("--epsilon and --aggregate belong to --method alergia"),
-        }
+        only(self.methods(), "method")
     }
 }
 
@@ -246,6 +300,11 @@ pub(super) struct CheckerOptions {
 }
 
 impl CheckerOptions {
+    pub(super) fn name(&self) -> String {
+        let value = self.checker.to_possible_value();
+        value.expect("no checker is hidden").get_name().to_owned()
+    }
+
     pub(super) fn engine(&self) -> Result<Engine> {
         let tool = match self.checker {
             CheckerName::Builtin if self.checker_path.is_some() => {

@@ -6,8 +6,10 @@ mod check;
 mod compare;
 mod learn;
 mod manual;
+mod merge;
 mod outputs;
 mod pac;
+mod reproduce;
 mod results;
 mod run;
 mod score;
@@ -53,6 +55,8 @@ enum Command {
     Compare(compare::Arguments),
     Pac(pac::Arguments),
     Score(score::Arguments),
+    Merge(merge::Arguments),
+    Reproduce(reproduce::Arguments),
     Completions(manual::Completions),
     Man(manual::Pages),
 }
@@ -102,7 +106,7 @@ fn execute(Cli { command, common }: &Cli) -> Result<bool> {
         .map_err(|cause| Error::new(format!("cannot start the threads: {cause}")))?;
     let bars = Bars::new();
     let results: Results = match command {
-        Command::Run(arguments) => arguments.execute(&bars),
+        Command::Run(arguments) => arguments.execute(common.format, &bars),
         Command::Simulate(arguments) => arguments.execute(&bars),
         Command::Learn(arguments) => arguments.execute(common.format, &bars),
         Command::Check(arguments) => arguments.execute(&bars),
@@ -111,6 +115,8 @@ fn execute(Cli { command, common }: &Cli) -> Result<bool> {
         Command::Score(arguments) => arguments.execute(&bars),
         Command::Completions(arguments) => arguments.execute(),
         Command::Man(arguments) => arguments.execute(),
+        Command::Reproduce(arguments) => arguments.execute(&bars),
+        Command::Merge(arguments) => arguments.execute(common.format),
     }?;
     drop(bars);
     results.print(common.format, common.quiet)

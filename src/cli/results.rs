@@ -55,6 +55,11 @@ impl Results {
         );
     }
 
+    /// Records the error of a single property.
+    pub(super) fn fail(&mut self, error: Error) {
+        self.errors.push(error);
+    }
+
     /// Adds a row for each outcome, which starts with the `leading` cells.
     pub(super) fn add(&mut self, leading: &[(String, Cell)], outcomes: &[Outcome]) {
         for outcome in outcomes {
@@ -85,15 +90,17 @@ impl Results {
         page.write_html(out)
     }
 
+    pub(super) fn to_json(&self) -> Map<String, Value> {
+        let mut object = self.fields.clone();
+        object.insert("version".to_owned(), env!("CARGO_PKG_VERSION").into());
+        object.insert("notes".to_owned(), self.notes.clone().into());
+        object.insert("results".to_owned(), self.table.to_json());
+        object
+    }
+
     pub(super) fn write(&self, format: Format, out: &mut dyn Write) -> Result<()> {
         match format {
-            Format::Json => {
-                let mut object = self.fields.clone();
-                object.insert("version".to_owned(), env!("CARGO_PKG_VERSION").into());
-                object.insert("notes".to_owned(), self.notes.clone().into());
-                object.insert("results".to_owned(), self.table.to_json());
-                Ok(writeln!(out, "{:#}", Value::Object(object))?)
-            }
+            Format::Json => Ok(writeln!(out, "{:#}", Value::Object(self.to_json()))?),
             _ if self.table.rows().is_empty() => Ok(()),
             Format::Table => self.table.write_text(out),
             Format::Csv => self.table.without_empty_columns().write_csv(out),

@@ -5,18 +5,21 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::arguments::{
-    CheckerOptions, IntervalOptions, MethodOptions, PropertyOptions, SampleOptions,
+    CheckerOptions, IntervalOptions, MAX_CELLS, MethodOptions, PropertyOptions, SampleOptions,
 };
-use super::outputs;
 use super::results::{Format, Results};
 use super::simulate::write_sample;
-use crate::diagnostic::Result;
+use super::{merge, outputs, wrong_usage};
+use crate::diagnostic::{Error, Result};
 use crate::explore::WantedRewards;
 use crate::export::prism_extension;
 use crate::files;
 use crate::import::open_model;
 use crate::pipeline::{Experiment, Subject, Truth};
-use crate::progress::Progress;
+use crate::progress::{Progress, Silent};
+use crate::semantics::Constants;
+use crate::simulate::Sampling;
+use crate::study::{Common, Job, Point, Record, Runner, Settings, digest_of_model, digest_of_text};
 use crate::trace::WriteOptions;
 
 /// Simulate a model, learn from the traces, and tabulate true against learned values
@@ -24,7 +27,12 @@ use crate::trace::WriteOptions;
 #[command(after_help = "\
 Examples:
   tracemark run retry.pm retry.props
-  tracemark run slot.nm slot.props --const r=3 --symbols 500k --out results")]
+  tracemark run slot.nm slot.props --const r=3 --symbols 500k --out results
+
+A study: --symbols, --traces, --seed, --method and --epsilon take lists, and --const ranges.
+Each combination is a cell. With --out, the same command again computes only the missing cells.
+  tracemark run slot.nm slot.props --const r=3:5 --symbols 20k,200k --seed 1:8 \\
+      --method evidence,alergia --out study")]
 pub(super) struct Arguments {
     /// The true model, in the PRISM language, or a .dot, .tra, .drn or .json file
     model: PathBuf,
@@ -34,6 +42,9 @@ pub(super) struct Arguments {
     /// A folder for the traces, the learned model, the results and a report
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Keep a finished run in --out that has the same settings, as a study always does
+    #[arg(long, requires = "out", conflicts_with = "outputs")]
+    resume: bool,
     /// Where else to write the learned model, by extension; may be repeated
     #[arg(short, long = "output", value_name = "FILE", value_parser = outputs::model_path)]
     outputs: Vec<PathBuf>,
@@ -50,22 +61,85 @@ pub(super) struct Arguments {
 }
 
 impl Arguments {
-    pub(super) fn execute(&self, progress: &dyn Progress) -> Result<Results> {
-        let (method, engine) = (self.method.method(), self.checker.engine()?);
+    pub(super) fn execute(&self, format: Format, progress: &dyn Progress) -> Result<Results> {
+        let (methods, engine) = (self.method.methods(), self.checker.engine()?);
         let file = open_model(&self.model)?;
         let properties = self.properties.read(self.props.as_deref())?;
-        let constants = self.properties.single(&[&file], &properties)?;
-        let subject = Subject::new(&self.model, &file, &constants)?;
-        let truth = Truth::new(
-            subject,
-            &properties,
-            &self.checker.explore(WantedRewards::All),
-            &engine,
-            progress,
-        )?;
+        let sweep = self.properties.sweep(&[&file], &properties)?;
+        let (sizes, seeds) = (self.sample.sizes(), self.sample.seeds());
+        let counts = [sweep.len(), sizes.len(), methods.len(), seeds.len()];
+        if counts.into_iter().fold(1, usize::saturating_mul) > MAX_CELLS {
+            wrong_usage(&format!("a study has at most {MAX_CELLS} cells"));
+        }
+        let points = Point::grid(&sizes, &methods, &seeds);
+        let observe = &self.sample.observe;
+        let common = Common {
+            model: self
+                .model
+                .file_name()
+                .unwrap_or_default()
+                .display()
+                .to_string(),
+            model_digest: digest_of_model(&file)?,
+            properties_digest: digest_of_text(&properties.to_string()),
+            observe: (!observe.is_empty()).then(|| observe.join(",")),
+            stop: self.sample.stop,
+            checker: self.checker.name(),
+            intervals: self.intervals.are_wanted(),
+        };
+        let prepare = |constants: &Constants| {
+            let subject = Subject::new(&self.model, &file, constants)?;
+            let options = self.checker.explore(WantedRewards::All);
+            let truth = Truth::new(subject, &properties, &options, &engine, progress)?;
+            Experiment::new(truth, observe)
+        };
+
+        if let ([constants], &[point]) = (&sweep[..], &points[..]) {
+            let job = Job {
+                settings: Settings::new(&common, constants, &point),
+                folder: self.out.clone(),
+                point,
+            };
+            if let Some(record) = self.resume.then(|| job.finished()).flatten() {
+                return Ok(recalled(&record));
+            }
+            let experiment = prepare(constants)?;
+            let results = self.cell(&experiment, &job, progress)?;
+            job.finish(results.to_json())?;
+            return Ok(results);
+        }
+
+        if !self.outputs.is_empty() {
+            wrong_usage("-o takes one model, and a study learns many: use --out");
+        }
+        merge::protect_cell(self.out.as_deref())?;
+        let mut runner = Runner::new(common, self.out.as_deref());
+        for constants in &sweep {
+            let measure = |experiment: &Experiment<'_>, job: &Job| {
+                Ok(self.cell(experiment, job, &Silent)?.to_json())
+            };
+            runner.run(constants, &points, progress, || prepare(constants), measure)?;
+        }
+        merge::present(
+            &runner.finish(),
+            self.out.as_deref(),
+            format,
+            Results::default(),
+        )
+    }
+
+    /// Computes one cell, and writes all its files but the last.
+    fn cell(
+        &self,
+        experiment: &Experiment<'_>,
+        job: &Job,
+        progress: &dyn Progress,
+    ) -> Result<Results> {
+        let Point { size, method, seed } = job.point;
+        let constants = experiment.truth.subject.constants();
         let mut paths = self.outputs.clone();
-        if let Some(folder) = &self.out {
-            let prism = format!("learned.{}", prism_extension(truth.model.kind));
+        if let Some(folder) = &job.folder {
+            let prism = format!("learned.{}", prism_extension(experiment.truth.model.kind));
             paths.extend(
                 [&prism, "learned.dot", "learned.json", "report.html"]
                     .map(|name| folder.join(name)),
@@ -77,9 +151,9 @@ impl Arguments {
                 .chain([&*self.model]),
             &paths,
         )?;
-        let experiment = Experiment::new(truth, &self.sample.observe)?;
         let simulator = experiment.simulator()?;
-        let sampling = self.sample.sampling(&simulator)?;
+        let length = self.sample.length(&simulator)?;
+        let sampling = Sampling { size, length, seed };
         let mut trial = experiment.trial(&sampling, &method, progress)?;
         if self.intervals.are_wanted() {
             experiment.add_intervals(&mut trial, &method, progress)?;
@@ -88,6 +162,7 @@ impl Arguments {
         let mut results = Results::default();
         results.field("model", self.model.display().to_string());
         results.field("constants", constants.to_string());
+        results.field("settings", &job.settings);
         results.model("true model", "", &experiment.truth.model);
         results.observation(&experiment.chosen);
         results.sample(&sampling, trial.traces.len(), trial.traces.symbol_count());
@@ -109,6 +184,7 @@ impl Arguments {
             "Learning {} {constants}",
             self.model.file_name().unwrap_or_default().display()
         );
+        job.mark_unfinished()?;
         let mut written = outputs::write_model(
             &paths,
             title.trim_end(),
@@ -116,7 +192,7 @@ impl Arguments {
             &asked,
             &mut results,
         )?;
-        if let Some(folder) = &self.out {
+        if let Some(folder) = &job.folder {
             write_sample(
                 &simulator,
                 &sampling,
@@ -127,14 +203,23 @@ impl Arguments {
             files::write(&folder.join("results.csv"), |out| {
                 results.write(Format::Csv, out)
             })?;
-            // This file comes last, so that it marks a finished run.
-            files::write(&folder.join("results.json"), |out| {
-                results.write(Format::Json, out)
-            })?;
             written.retain(|path| !path.starts_with(folder));
             written.push(folder.clone());
         }
         outputs::mention(&written, &mut results);
         Ok(results)
     }
+}
+
+/// The results of a run that was finished earlier.
+fn recalled(record: &Record) -> Results {
+    let mut results = Results::default();
+    results.fact("kept", "a finished run with the same settings");
+    for (name, value) in &record.fields {
+        results.field(name, value);
+    }
+    record.notes().for_each(|note| results.note(note));
+    record.rows().for_each(|row| results.table.push(row));
+    record.errors().for_each(|it| results.fail(Error::new(it)));
+    results
 }

@@ -1,0 +1,97 @@
+//! The table of events needed of Bazille et al.
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use super::{Options, Reproduction};
+use crate::diagnostic::Result;
+use crate::pac::{Mode, SlidesRow, slides_table};
+use crate::progress::Progress;
+use crate::report::{Axis, Plot, Series, Table};
+use crate::study::Study;
+
+const SEED: u64 = 1;
+
+/// Counts the events that each stopping rule needs on five systems of the slides' sizes.
+pub fn pac(options: Options<'_>, progress: &dyn Progress) -> Result<Reproduction> {
+    let rows = slides_table(options.quick, SEED, progress)?;
+    let mut table = Table::default();
+    for row in &rows {
+        let origin = if row.from_formula {
+            "formula"
+        } else {
+            "sampled"
+        };
+        table.push([
+            ("system", row.system.into()),
+            ("states", row.states.into()),
+            ("transitions", row.transitions.into()),
+            ("guarantee", guarantee(row).into()),
+            ("rule", row.mode.to_string().into()),
+            ("slides", row.theirs.into()),
+            ("ours", (row.ours.round() as u64).into()),
+            ("relative deviation", row.deviation.into()),
+            ("count", origin.into()),
+        ]);
+    }
+    let source =
+        "Bazille, Genest, Jégourel and Sun, Learning Stochastic Systems with Global PAC Bounds";
+    let mut dossier = options.dossier("Events needed for a PAC guarantee", source);
+    dossier.page.fact("seed", SEED);
+    dossier.section(
+        "Events needed",
+        "Means for epsilon 0.1 and delta 0.05. The slides give only the sizes of their systems, so \
+         ours merely have those sizes. The rules failure-okamoto and ctl-stated are theirs, as stated; \
+         failure and ctl are ours. A count that is out of reach is computed from the formula.",
+    );
+    for (file, wanted) in [("failure", "time to failure"), ("ctl", "all of CTL")] {
+        let rows = rows.iter().filter(|row| guarantee(row) == wanted);
+        dossier.plot(file, plot(wanted, &rows.collect_vec()));
+    }
+    dossier.table("events", table.clone());
+    Ok(Reproduction {
+        dossier,
+        headline: table,
+        study: Study::default(),
+    })
+}
+
+fn guarantee(row: &SlidesRow) -> &'static str {
+    match row.mode {
+        Mode::Ctl | Mode::CtlStated => "all of CTL",
+        _ => "time to failure",
+    }
+}
+
+fn plot(guarantee: &str, rows: &[&SlidesRow]) -> Plot {
+    let systems = rows.iter().unique_by(|row| row.system).collect_vec();
+    let names = systems
+        .iter()
+        .map(|row| format!("{} ({})", row.system, row.states));
+    let x = |row: &SlidesRow| (row.system - 1) as f64;
+    let title = format!("Events needed for {guarantee}");
+    let mut plot = Plot::new(
+        &title,
+        Axis::categories("system (states)", names),
+        Axis::log("events"),
+    );
+    plot.add(Series::markers(
+        "slides",
+        systems.iter().map(|row| (x(row), row.theirs as f64)),
+    ));
+    let mut ours: IndexMap<String, Vec<_>> = IndexMap::new();
+    for row in rows {
+        let origin = if row.from_formula {
+            ", from the formula"
+        } else {
+            ""
+        };
+        ours.entry(format!("{}{origin}", row.mode))
+            .or_default()
+            .push((x(row), row.ours));
+    }
+    for (name, points) in ours {
+        plot.add(Series::markers(&name, points));
+    }
+    plot
+}
