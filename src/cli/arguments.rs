@@ -261,7 +261,7 @@ impl MethodOptions {
 
 #[derive(Args)]
 pub(super) struct IntervalOptions {
-    /// Leave out the 95% intervals, which take up to twice as long as all else
+    /// Leave out the 95% intervals
     #[arg(long, help_heading = "Checking")]
     no_intervals: bool,
 }

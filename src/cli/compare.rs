@@ -34,6 +34,9 @@ pub(super) struct Arguments {
     checker: CheckerOptions,
     #[command(flatten)]
     intervals: IntervalOptions,
+    /// The seed of the intervals; nothing else here is random
+    #[arg(long, value_name = "S", default_value_t = 1, help_heading = "Checking")]
+    seed: u64,
 }
 
 impl Arguments {
@@ -64,7 +67,13 @@ impl Arguments {
         results.model("learned model", "learned_", &learned);
         let mut outcomes = truth.compare(&other, &mut learned, progress)?;
         if self.intervals.are_wanted() {
-            add_intervals(&mut outcomes, &learned, || Ok(Vec::new()), progress)?;
+            add_intervals(
+                &mut outcomes,
+                &learned,
+                || Ok(Vec::new()),
+                self.seed,
+                progress,
+            )?;
         }
         results.advice(&learned, &outcomes);
         results.errors(&outcomes);

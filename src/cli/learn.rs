@@ -40,6 +40,9 @@ pub(super) struct Arguments {
     checker: CheckerOptions,
     #[command(flatten)]
     intervals: IntervalOptions,
+    /// The seed of the intervals; nothing else here is random
+    #[arg(long, value_name = "S", default_value_t = 1, help_heading = "Checking")]
+    seed: u64,
 }
 
 impl Arguments {
@@ -77,7 +80,7 @@ impl Arguments {
         );
         if self.intervals.are_wanted() {
             let rivals = || rivals(&traces, |half| learn(half, &method, &Silent));
-            add_intervals(&mut outcomes, &model, rivals, progress)?;
+            add_intervals(&mut outcomes, &model, rivals, self.seed, progress)?;
         }
         results.advice(&model, &outcomes);
         for (constants, outcomes) in sweep

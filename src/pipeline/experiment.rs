@@ -205,8 +205,10 @@ impl<'a> Experiment<'a> {
         method: &Method,
         progress: &dyn Progress,
     ) -> Result<()> {
+        // The sample's own seed varies the result already.
+        let seed = 1;
         let rivals = || rivals(&trial.traces, |half| self.learn(half, method, &Silent));
-        add_intervals(&mut trial.outcomes, &trial.learned, rivals, progress)
+        add_intervals(&mut trial.outcomes, &trial.learned, rivals, seed, progress)
     }
 
     /// Learns a model from the simulator's traces, on which the true model's properties run.

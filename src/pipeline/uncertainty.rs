@@ -15,6 +15,7 @@ pub fn add_intervals(
     outcomes: &mut [Outcome],
     model: &Model,
     rivals: impl FnOnce() -> Result<Vec<Model>>,
+    seed: u64,
     progress: &dyn Progress,
 ) -> Result<()> {
     let answered = outcomes.iter_mut().filter_map(|outcome| {
@@ -29,7 +30,7 @@ pub fn add_intervals(
     let (slots, asked): (Vec<_>, Vec<_>) = answered.unzip();
     if !asked.is_empty() {
         progress.stage("learning from each half", None);
-        let found = intervals(model, &rivals()?, &asked, progress);
+        let found = intervals(model, &rivals()?, &asked, seed, progress);
         slots
             .into_iter()
             .zip_eq(found)

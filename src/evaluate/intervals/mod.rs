@@ -52,6 +52,7 @@ pub fn intervals(
     model: &Model,
     rivals: &[Model],
     asked: &[(Property, Answer)],
+    seed: u64,
     progress: &dyn Progress,
 ) -> Vec<Option<Interval>> {
     let Some(redrawer) = Redrawer::new(model).filter(|_| !asked.is_empty()) else {
@@ -71,7 +72,11 @@ pub fn intervals(
     let answers = |number: usize| {
         let answers = match number.checked_sub(draws) {
             Some(rival) => check(&rivals[rival], &properties, &Silent),
-            None => check(&redrawer.draw(number as u64), &properties, &Silent),
+            None => check(
+                &redrawer.draw(seed.rotate_left(32) ^ number as u64),
+                &properties,
+                &Silent,
+            ),
         };
         progress.advance(1);
         answers
