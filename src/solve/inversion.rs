@@ -147,7 +147,7 @@ impl<'a> Inversion<'a> {
         for members in self.order.iter() {
             if let [state] = *members {
                 let row = self.row(state, shift, transform, |_| false);
-                transform[state.index()] = row.gain.fdiv(row.exit);
+                transform[state.index()] = row.gain * row.exit.inv();
                 continue;
             }
             let home = self.order.of(members[0]);
@@ -165,7 +165,7 @@ impl<'a> Inversion<'a> {
         let factor = scale * Complex64::I.powu(point as u32 % 4);
         Ok(match self.query.measure {
             Measure::AtEnd => factor,
-            Measure::Sum => factor.fdiv(shift),
+            Measure::Sum => factor / shift,
         })
     }
 

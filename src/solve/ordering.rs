@@ -72,8 +72,11 @@ impl Solver<'_> {
             order.push(taken);
             for (row, _) in self.graph.predecessors().of(taken) {
                 if waiting[row].rate > 0.0 {
-                    let entry = matrix.entries(row).find(|entry| entry.0 == taken);
-                    waiting[row].rate_to_taken += entry.map_or(0.0, |entry| entry.1 as f32);
+                    let before = matrix
+                        .row_targets(row)
+                        .partition_point(|&target| target < taken);
+                    let position = matrix.positions(row).start + before;
+                    waiting[row].rate_to_taken += matrix.weights()[position] as f32;
                     queue.offer(row, waiting[row].key());
                 }
             }

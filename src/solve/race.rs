@@ -40,6 +40,8 @@ pub(super) enum Stop {
 
 pub(super) type Outcome<T> = Result<T, Stop>;
 
+type Method<'a, T> = &'a mut dyn FnMut(&mut Budget) -> Outcome<T>;
+
 /// The work of one pass over a matrix.
 pub(super) fn pass_work(matrix: &Matrix) -> f64 {
     (matrix.entry_count() + matrix.row_count()) as f64
@@ -71,7 +73,7 @@ pub(super) fn race<T>(
     let mut stops = [Stop::OutOfBudget; 2];
     let mut turn = work_limit.min(passes * pass);
     while turn <= work_limit && stops.contains(&Stop::OutOfBudget) {
-        let methods: [(&mut dyn FnMut(&mut Budget) -> Outcome<T>, f64); 2] = [
+        let methods: [(Method<T>, f64); 2] = [
             (&mut iterate, turn),
             (&mut eliminate, work_limit.min(favour * turn + TRIFLE)),
         ];

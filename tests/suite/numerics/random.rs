@@ -233,6 +233,35 @@ fn time_bounds_agree_with_tiny_euler_steps() {
     }
 }
 
+/// The tree is too large and stiff for anything but inversion, and has the values of its layers.
+#[test]
+fn a_stiff_tree_agrees_with_the_small_chain_that_it_unfolds() {
+    for seed in 0..3 {
+        let mut random = Random::seed_from_u64(seed);
+        let depth = 12;
+        let mut rate = || 10f64.powf(random.random_range(-0.9..2.1f64).powi(3));
+        let rates = (0..2 * depth).map(|_| [rate(), rate()]).collect_vec();
+        let of_state = rewards(&mut random, 2 * depth + 2);
+        let row = |state: usize, folded: usize, first_child: usize| match rates.get(folded) {
+            Some(&[left, right]) => vec![(first_child, left), (first_child + 1, right)],
+            None => vec![(state, 1.0)],
+        };
+        let layers = chain(of_state.len(), |state| row(state, state, state / 2 * 2 + 2));
+        let fold = |node: usize| 2 * (node + 1).ilog2() as usize + (node + 1) % 2;
+        let size = (2 << depth) - 1;
+        let tree = chain(size, |node| row(node, fold(node), 2 * node + 1));
+        let of_node = (0..size).map(|node| of_state[fold(node)]).collect_vec();
+
+        let dense = Dense::new(&layers, &(0..of_state.len()).collect_vec(), &of_state);
+        let whole = dense.euler_step(2f64.powi(-69)).squared(70);
+        let (solver, root) = (Solver::new(&tree, ModelKind::Ctmc), set(size, [0]));
+        let found = solver.instantaneous_reward(&of_node, Horizon::Time(2.0), only(&root));
+        assert_close(found.unwrap()[0], whole.expect(&of_state)[fold(0)]);
+        let found = solver.cumulative_reward(in_states(&of_node), Horizon::Time(2.0), only(&root));
+        assert_close(found.unwrap()[0], whole.rewards[fold(0)]);
+    }
+}
+
 /// Elimination would fill these in, so they go to iteration.
 #[test]
 fn large_dense_components_agree_with_long_plain_iteration() {
@@ -268,6 +297,31 @@ fn large_dense_components_agree_with_long_plain_iteration() {
         assert_close(solver.long_run(earnings, ask).unwrap()[0], gain);
         let far = solver.cumulative_reward(earnings, Horizon::Steps(1 << 50), ask);
         assert_close(far.unwrap()[0], gain * 2f64.powi(50));
+    }
+}
+
+/// Large chains store their weights as codes, until there are too many different ones.
+#[test]
+fn steps_of_a_large_chain_agree_with_plain_iteration() {
+    let mut random = Random::seed_from_u64(0);
+    let size = 20_000;
+    for regular in [size, size / 2] {
+        let matrix = chain(size, |state| match state < regular {
+            true => vec![(state / 2, 0.25), ((state * 7 + 1) % size, 0.75)],
+            false => distribution(&mut random, size, 3),
+        });
+        let (of_state, everywhere) = (rewards(&mut random, size), all_states(&matrix));
+        let solver = Solver::new(&matrix, ModelKind::Dtmc);
+        let found = solver.cumulative_reward(in_states(&of_state), Horizon::Steps(9), MAX);
+        let expected = naive::iterate(
+            &matrix,
+            &of_state,
+            &everywhere,
+            MAX.optimum,
+            vec![0.0; size],
+            9,
+        );
+        assert_all_close(&found.unwrap(), &expected);
     }
 }
 
