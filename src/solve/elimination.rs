@@ -4,6 +4,8 @@
 //! A pivot is the sum of what leaves a state, never 1 minus its loop, so each result has a small
 //! relative error however ill-conditioned the chain is.
 
+use std::borrow::Borrow;
+
 use smallvec::SmallVec;
 
 use super::number::{Number, Precision};
@@ -36,31 +38,40 @@ pub(super) struct Row<N> {
 impl<N: Number> Row<N> {
     /// The entries of a row of `matrix`, and nothing else.
     pub fn of(matrix: &Matrix, row: usize, precision: impl Precision<Real = N>) -> Self {
-        let lift = |(target, weight): (StateId, f64)| (target.0, precision.lift(weight));
         Self {
-            entries: matrix.entries(row).map(lift).collect(),
+            entries: lifted(matrix, row, precision).collect(),
             ..Self::default()
         }
     }
 
     /// The `x` that satisfies the row, given the `values` of its targets.
     pub fn value(&self, values: &[N]) -> N {
-        let add = |sum: N, (target, weight): &(u32, N)| {
-            sum.plus(&weight.times(&values[*target as usize]))
-        };
-        self.entries
-            .iter()
-            .fold(self.gain.clone(), add)
-            .over(&self.total())
+        self.value_with(
+            self.entries
+                .iter()
+                .map(|(target, weight)| (*target, weight)),
+            values,
+        )
     }
 
-    fn total(&self) -> N {
-        let weights = self.entries.iter().map(|entry| &entry.1);
-        weights.fold(self.exit.clone(), |sum, weight| sum.plus(weight))
+    /// [`Self::value`] with other entries, which need not be stored.
+    #[inline]
+    pub fn value_with(
+        &self,
+        entries: impl Iterator<Item = (u32, impl Borrow<N>)>,
+        values: &[N],
+    ) -> N {
+        let (mut sum, mut total) = (self.gain.clone(), self.exit.clone());
+        for (target, weight) in entries {
+            sum = sum.plus(&weight.borrow().times(&values[target as usize]));
+            total = total.plus(weight.borrow());
+        }
+        sum.over(&total)
     }
 
     fn normalise(&mut self) -> Outcome<()> {
-        let total = self.total();
+        let weights = self.entries.iter().map(|entry| &entry.1);
+        let total = weights.fold(self.exit.clone(), |sum, weight| sum.plus(weight));
         if total == N::default() {
             return Err(Stop::OutOfPrecision);
         }
@@ -70,6 +81,17 @@ impl<N: Number> Row<N> {
         }
         Ok(())
     }
+}
+
+/// The entries of a row of `matrix`, in other numbers.
+#[inline]
+pub(super) fn lifted<P: Precision>(
+    matrix: &Matrix,
+    row: usize,
+    precision: P,
+) -> impl Iterator<Item = (u32, P::Real)> {
+    let lift = move |(target, weight): (StateId, f64)| (target.0, precision.lift(weight));
+    matrix.entries(row).map(lift)
 }
 
 fn moderate<N: Number>(number: N) -> Outcome<N> {

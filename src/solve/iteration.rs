@@ -41,9 +41,12 @@ impl<'a> Iteration<'a> {
     pub fn run(&mut self, budget: &mut Budget) -> Outcome<Vec<f64>> {
         let (equations, optimum) = (self.equations, self.optimum);
         let pass = pass_work(&equations.matrix);
+        let mut error = f64::INFINITY;
         loop {
-            budget.spend(pass * self.extrapolation.block_length() as f64)?;
-            let error = self.extrapolation.advance(&mut self.estimate, |x, sweeps| {
+            // An iteration that is well on its way gets a longer turn.
+            let price = if error < 1e-2 { 0.25 } else { 1.0 };
+            budget.spend(price * pass * self.extrapolation.block_length() as f64)?;
+            error = self.extrapolation.advance(&mut self.estimate, |x, sweeps| {
                 for _ in 0..sweeps {
                     sweep(equations, optimum, x.as_chunks_mut().0, [1.0]);
                 }

@@ -5,7 +5,7 @@
 //! rounding can hide. In an ill-conditioned MDP that little adds up to too much, and choices that
 //! matter look alike: then the numbers get more digits.
 
-use super::elimination::{self, Row};
+use super::elimination::{self, Row, lifted};
 use super::equations::Equations;
 use super::number::{Double, Number, Precision, widening};
 use super::race::{Budget, Outcome, Stop, pass_work};
@@ -90,7 +90,10 @@ impl<'a> PolicyIteration<'a> {
         let proved = self.equations.matrix.states().all(|state| {
             let (value, limit) = (&values[state.index()], &bound[state.index()]);
             let rows = self.equations.matrix.rows(state);
-            let mut after = rows.map(|row| self.row(precision, row).value(&bound));
+            let mut after = rows.map(|row| {
+                self.ends(precision, row)
+                    .value_with(lifted(&self.equations.matrix, row, precision), &bound)
+            });
             match optimum {
                 Optimum::Max => {
                     *limit <= value.times(&slack) && after.all(|x| x.times(&margin) <= *limit)
@@ -141,9 +144,9 @@ impl<'a> PolicyIteration<'a> {
                     .rows(StateId::new(state))
                     .filter(|&row| row != current)
                 {
-                    let mut equation = self.row(precision, row);
+                    let mut equation = self.ends(precision, row);
                     adjust(state, &mut equation);
-                    let offer = equation.value(&values);
+                    let offer = equation.value_with(lifted(matrix, row, precision), &values);
                     if is_better(&offer, &values[state], &margin) {
                         improved = true;
                         clearly |= is_better(&offer, &values[state], &clear_margin);
@@ -169,18 +172,23 @@ impl<'a> PolicyIteration<'a> {
         adjust: impl Fn(usize, &mut Row<P::Real>),
     ) -> Outcome<Vec<P::Real>> {
         let rows = self.policy.iter().enumerate().map(|(state, &row)| {
-            let mut equation = self.row(precision, row);
+            let mut equation = self.ends(precision, row);
+            equation
+                .entries
+                .extend(lifted(&self.equations.matrix, row, precision));
             adjust(state, &mut equation);
             equation
         });
         elimination::solve(rows.collect(), precision.cost(), budget)
     }
 
-    fn row<P: Precision>(&self, precision: P, row: usize) -> Row<P::Real> {
+    /// A row without its entries.
+    #[inline]
+    fn ends<P: Precision>(&self, precision: P, row: usize) -> Row<P::Real> {
         Row {
             exit: precision.lift(self.equations.exits[row]),
             gain: precision.lift(self.equations.gains[row]),
-            ..Row::of(&self.equations.matrix, row, precision)
+            ..Row::default()
         }
     }
 }

@@ -65,7 +65,7 @@ pub(super) fn race<T>(
     }
     // Even a failed elimination takes much memory, so denser components iterate longer first.
     let (passes, favour) = if is_sparse {
-        (128.0, 4.0)
+        (96.0, 4.0)
     } else {
         (1024.0, 0.5)
     };
