@@ -219,7 +219,7 @@ impl<N: Number> Elimination<N> {
         }
         self.rows[pivot] = row;
         if self.fill as f64 * self.cost.sqrt() > FILL_LIMIT as f64 {
-            return Err(Stop::OutOfMemory);
+            return Err(Stop::TooDense);
         }
         Ok(sources)
     }

@@ -35,7 +35,8 @@ pub(super) enum Stop {
     OutOfBudget,
     /// Its numbers have too few digits, or too small a range.
     OutOfPrecision,
-    OutOfMemory,
+    /// Elimination would take too much memory.
+    TooDense,
 }
 
 pub(super) type Outcome<T> = Result<T, Stop>;
