@@ -4,7 +4,7 @@ TRACEMARK := target/release/tracemark
 VENV := target/venv
 PYTHON_SOURCE := $(shell git ls-files '*.py' 2> /dev/null)
 
-.PHONY: build test lint accuracy clean
+.PHONY: build test lint accuracy bench clean
 
 build:
 	cargo build --release --locked
@@ -21,6 +21,10 @@ lint: $(VENV)/ready
 
 accuracy:
 	cargo bench --bench accuracy
+
+# ROWS selects rows by name, as in `make bench ROWS=simulate`. See docs/benchmarks.md.
+bench: build
+	@python3 benches/peers/bench.py --tracemark $(TRACEMARK) $(ROWS)
 
 clean:
 	cargo clean
