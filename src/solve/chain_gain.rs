@@ -3,7 +3,7 @@
 use super::elimination::{self, Row};
 use super::extrapolation::Extrapolation;
 use super::iteration::add_row;
-use super::number::{Double, Precision, widening};
+use super::number::{Precision, widening};
 use super::race::{Budget, Outcome, Stop, pass_work, race};
 use super::{TINY, TOLERANCE, best, rounding};
 use crate::diagnostic::Result;
@@ -19,9 +19,7 @@ pub(super) fn solve(jumps: &Matrix, visits: &[[f64; 2]], work_limit: f64) -> Res
             .run(budget)
     };
     race(jumps, work_limit, iterate, |budget| {
-        widening(eliminate(jumps, visits, Double, budget), |bits| {
-            eliminate(jumps, visits, bits, budget)
-        })
+        widening!(|precision| eliminate(jumps, visits, precision, budget))
     })
 }
 

@@ -21,6 +21,7 @@ mod ordering;
 mod policy;
 mod queue;
 mod race;
+mod scaled;
 mod squaring;
 mod stepping;
 mod topological;

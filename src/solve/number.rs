@@ -4,7 +4,6 @@ use dashu_float::FBig;
 use dashu_float::round::mode::HalfEven;
 use num_complex::Complex64;
 
-use super::race::{Outcome, Stop};
 use super::rounding;
 use crate::sparse::Matrix;
 
@@ -117,15 +116,23 @@ impl Precision for Bits {
     }
 }
 
-/// The result in `f64` or, while that lacks range or digits, in ever wider numbers.
-pub(super) fn widening<T>(
-    double: Outcome<T>,
-    mut wide: impl FnMut(Bits) -> Outcome<T>,
-) -> Outcome<T> {
-    [128, 512, 2048, 8192]
-        .into_iter()
-        .fold(double, |outcome, bits| match outcome {
-            Err(Stop::OutOfPrecision) => wide(Bits(bits)),
-            settled => settled,
-        })
+/// Evaluates an attempt in `f64` and then, while it lacks range or digits, in ever wider numbers.
+/// It is a macro because a closure cannot be generic.
+macro_rules! widening {
+    (|$precision:ident| $attempt:expr) => {{
+        use $crate::solve::{number, race::Stop, scaled};
+        let $precision = number::Double;
+        let mut outcome = $attempt;
+        if outcome == Err(Stop::OutOfPrecision) {
+            let $precision = scaled::Unlimited;
+            outcome = $attempt;
+        }
+        for $precision in [128, 512, 2048, 8192].map(number::Bits) {
+            if outcome == Err(Stop::OutOfPrecision) {
+                outcome = $attempt;
+            }
+        }
+        outcome
+    }};
 }
+pub(super) use widening;

@@ -6,7 +6,7 @@
 
 use super::elimination::{self, Row};
 use super::equations::Equations;
-use super::number::{Double, Number, Precision, widening};
+use super::number::{Number, Precision, widening};
 use super::race::{Budget, Outcome, Stop, pass_work, race};
 use super::{TOLERANCE, best, policy, rounding};
 use crate::diagnostic::Result;
@@ -29,11 +29,7 @@ pub(super) fn solve(component: &Equations, optimum: Optimum, work_limit: f64) ->
         matrix,
         work_limit,
         |budget| iterate(component, optimum, &mut biases, budget),
-        |budget| {
-            widening(policies.run(Double, budget), |bits| {
-                policies.run(bits, budget)
-            })
-        },
+        |budget| widening!(|precision| policies.run(precision, budget)),
     )
 }
 

@@ -7,7 +7,7 @@
 
 use super::elimination::{self, Row, lifted};
 use super::equations::Equations;
-use super::number::{Double, Number, Precision, widening};
+use super::number::{Number, Precision, widening};
 use super::race::{Budget, Outcome, Stop, pass_work};
 use crate::graph::{Predecessors, search, set_where};
 use crate::ids::{Id, StateId};
@@ -62,7 +62,7 @@ impl<'a> PolicyIteration<'a> {
 
     /// Goes on from the best policy so far.
     pub fn run(&mut self, budget: &mut Budget) -> Outcome<Vec<f64>> {
-        widening(self.solve(Double, budget), |bits| self.solve(bits, budget))
+        widening!(|precision| self.solve(precision, budget))
     }
 
     fn solve<P: Precision>(&mut self, precision: P, budget: &mut Budget) -> Outcome<Vec<f64>> {
