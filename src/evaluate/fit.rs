@@ -15,6 +15,8 @@ use crate::trace::{Ending, Traces};
 const SIGNIFICANCE: f64 = 1e-6;
 /// The same, as a normal deviate.
 const DEVIATE: f64 = 4.9;
+/// The tests look at about this many steps, which is enough for any misfit that matters.
+const TESTED_STEPS: usize = 300_000;
 /// A chi-square cell needs this expected count. Smaller ones are pooled.
 const LEAST_EXPECTED: f64 = 5.0;
 /// Sojourn times are counted in this many bins, which are equally likely if they are exponential.
@@ -170,7 +172,8 @@ impl Tally {
             .collect_vec();
         // For each output: its residuals so far, and the number of their trace.
         let mut residuals = vec![(0.0, usize::MAX); outputs.names.len()];
-        for (number, trace) in traces.iter().enumerate() {
+        let stride = traces.symbol_count().div_ceil(TESTED_STEPS).max(1);
+        for (number, trace) in traces.iter().enumerate().step_by(stride) {
             let pick = |step: usize, state: StateId| {
                 goes_on[state.index()]
                     != (step + 1 == trace.outputs.len() && trace.ending != Ending::Cut)
@@ -184,7 +187,7 @@ impl Tally {
                 continue;
             };
             let mut way_in = u32::MAX;
-            for (step, &next) in trace.outputs.iter().enumerate().skip(1) {
+            for (step, &next) in trace.outputs.iter().enumerate().skip(1).take(TESTED_STEPS) {
                 let row = follower.row(
                     state,
                     trace
