@@ -146,7 +146,7 @@ impl Arguments {
         let mut outputs = observation.outputs(model)?;
         if self.observe.is_empty()
             && known(&outputs) < symbols.len()
-            && let Some(suggested) = reinterpret(model, &symbols)
+            && let Ok(Some(suggested)) = reinterpret(model, &symbols)
         {
             observation = suggested;
             outputs = observation.outputs(model)?;

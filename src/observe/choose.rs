@@ -1,10 +1,9 @@
-//! Choosing what to observe: by default, by name, or from the symbols of a learned model.
+//! Choosing what to observe: by default, or by name.
 
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::observer::{JOINER, NOTHING};
 use super::separate::separating_variables;
 use super::{Feature, Observation};
 use crate::check::needs;
@@ -91,7 +90,7 @@ pub(super) fn variables_in<'a>(
         .collect()
 }
 
-fn declared_labels(model: &Model) -> impl Iterator<Item = Feature> {
+pub(super) fn declared_labels(model: &Model) -> impl Iterator<Item = Feature> {
     model
         .labels
         .keys()
@@ -158,7 +157,7 @@ fn atoms_of(condition: &Expr) -> Vec<&Expr> {
     }
 }
 
-fn expression(scope: &Scope, expr: &Expr) -> Result<Feature> {
+pub(super) fn expression(scope: &Scope, expr: &Expr) -> Result<Feature> {
     let is_variable = matches!(&expr.kind, ExprKind::Name(name) if scope.variable(name).is_some());
     Ok(match scope.compile(expr)?.of_type() {
         Type::Bool if !is_variable => Feature::Atom(expr.clone()),
@@ -167,7 +166,7 @@ fn expression(scope: &Scope, expr: &Expr) -> Result<Feature> {
 }
 
 /// Splits at each `separator` outside parentheses.
-fn split_outside_parentheses(text: &str, separator: char) -> impl Iterator<Item = &str> {
+pub(super) fn split_outside_parentheses(text: &str, separator: char) -> impl Iterator<Item = &str> {
     let mut depth = 0;
     text.split(move |letter| {
         depth += i32::from(letter == '(') - i32::from(letter == ')');
@@ -271,58 +270,4 @@ fn nondeterminism(model: &Model, outputs: &Outputs) -> Option<String> {
         describe(one),
         describe(other)
     ))
-}
-
-/// The observation of `truth` that gave these symbols, if there is one.
-///
-/// Traces do not say which labels were observed but never held, so the default is tried first.
-pub fn reinterpret(truth: &Model, symbols: &[&str]) -> Option<Observation> {
-    let parts = |symbol| {
-        split_outside_parentheses(symbol, JOINER).filter_map(|part| feature_of(truth, part))
-    };
-    let mut seen: Vec<Feature> = Vec::new();
-    // Each symbol has its parts in the order of the observation, so a new one goes before the next.
-    for &symbol in symbols.iter().filter(|_| truth.outputs.is_none()) {
-        let mut before = seen.len();
-        for feature in parts(symbol).collect_vec().into_iter().rev() {
-            before = seen
-                .iter()
-                .position(|known| *known == feature)
-                .unwrap_or_else(|| {
-                    seen.insert(before, feature);
-                    before
-                });
-        }
-    }
-    let mut with_all_labels = Observation {
-        features: declared_labels(truth).collect(),
-    };
-    seen.iter()
-        .for_each(|feature| with_all_labels.add(feature.clone()));
-    let candidates = match truth.outputs {
-        Some(_) => vec![Observation {
-            features: vec![Feature::Output],
-        }],
-        None => vec![with_all_labels, Observation { features: seen }],
-    };
-    candidates.into_iter().find(|observation| {
-        let has_all = |outputs: Outputs| {
-            symbols
-                .iter()
-                .all(|symbol| outputs.names.find(symbol).is_some())
-        };
-        observation.outputs(truth).is_ok_and(has_all)
-    })
-}
-
-/// The feature behind one part of a symbol.
-fn feature_of(truth: &Model, part: &str) -> Option<Feature> {
-    if truth.labels.contains_key(part) {
-        return Some(Feature::Label(part.to_owned()));
-    }
-    let text = split_outside_parentheses(part, '=')
-        .next()
-        .filter(|&text| text != NOTHING)?;
-    let expr = parse_expression(&Source::new("", text)).ok()?;
-    expression(truth.valuations.scope(), &expr).ok()
 }

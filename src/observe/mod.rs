@@ -5,6 +5,7 @@
 
 mod choose;
 mod observer;
+mod reinterpret;
 mod rewards;
 mod separate;
 mod view;
@@ -13,8 +14,9 @@ use std::fmt;
 
 use itertools::Itertools;
 
-pub use choose::{Chosen, reinterpret};
+pub use choose::Chosen;
 pub(crate) use observer::Observer;
+pub use reinterpret::reinterpret;
 pub use view::View;
 
 use crate::syntax::Expr;

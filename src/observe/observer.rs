@@ -12,7 +12,7 @@ use crate::syntax::{ExprKind, Value};
 /// Stands between the parts of a symbol.
 pub(super) const JOINER: char = '&';
 /// The symbol of a state that shows nothing.
-pub(super) const NOTHING: &str = "none";
+const NOTHING: &str = "none";
 
 enum Reader<'a> {
     Output(&'a Outputs),

@@ -107,6 +107,7 @@ impl<'a> Truth<'a> {
             .collect_vec();
         let observation = is_bare
             .then(|| reinterpret(&self.model, &symbols))
+            .transpose()?
             .flatten();
         observation
             .map(|it| View::new(&self.model, &it, &Question::askable(&self.questions)))

@@ -99,3 +99,27 @@ fn action_rewards_follow_the_input() {
     assert_near(&report["results"][0]["learned"], 2.0, 0.1);
     assert_near(&report["results"][1]["learned"], 5.0, 1e-6);
 }
+
+#[test]
+fn compare_finds_the_observation_whatever_its_order() {
+    let model = r#"dtmc const int top; module m s : [0..top]; [] true -> 0.5 : (s'=min(s+1, top)) + 0.5 : (s'=0); endmodule
+        label "z" = s=1 | s=3; label "a" = s>=2; label "s" = s=0;"#;
+    let folder = Folder::with(&[("m.pm", model)]);
+    let compare = r#"compare m.pm learned.json --property P=?[F<=3"a"&"z"] --const top="#;
+    for observed in ["z,a", "a,z", "s>2,a,z", "z,s,a"] {
+        folder.stdout(&format!(
+            "simulate m.pm --const top=3 --observe {observed} --symbols 50k -o t.txt"
+        ));
+        folder.stdout("learn t.txt -o learned.json");
+        assert_near(
+            &folder.json(&format!("{compare}3"))["results"][0]["learned"],
+            0.125,
+            0.03,
+        );
+    }
+    assert!(
+        folder
+            .error(&format!("{compare}2"))
+            .contains("no state of the true model shows")
+    );
+}
