@@ -2,9 +2,10 @@
 
 TRACEMARK := target/release/tracemark
 VENV := target/venv
+PAPER := out/paper
 PYTHON_SOURCE := $(shell git ls-files '*.py' 2> /dev/null)
 
-.PHONY: build test lint accuracy bench clean
+.PHONY: build test lint accuracy bench paper paper-tables clean
 
 build:
 	cargo build --release --locked
@@ -25,6 +26,17 @@ accuracy:
 # ROWS selects rows by name, as in `make bench ROWS=simulate`. See docs/benchmarks.md.
 bench: build
 	@python3 benches/peers/bench.py --tracemark $(TRACEMARK) $(ROWS)
+
+# The experiments of both papers. Cells that an earlier build made are dropped; others are kept.
+paper: build
+	if [ $(TRACEMARK) -nt $(PAPER)/started ]; then rm -rf $(PAPER)/slot/cells $(PAPER)/cluster/cells; fi
+	mkdir -p $(PAPER) && touch $(PAPER)/started
+	$(TRACEMARK) reproduce slot --out $(PAPER)/slot
+	$(TRACEMARK) reproduce cluster --out $(PAPER)/cluster
+	$(TRACEMARK) reproduce pac --out $(PAPER)/pac
+
+paper-tables: paper
+	python3 scripts/refresh_tables.py $(PAPER) docs/papers.md
 
 clean:
 	cargo clean
