@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use assert_cmd::Command;
+use assert_cmd::assert::OutputAssertExt;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
