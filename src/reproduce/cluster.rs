@@ -30,7 +30,7 @@ const AGREEMENT: f64 = 1e-6;
 /// The whole state is observed, so the true structure has one state a symbol. ALERGIA gives that
 /// where no test can fail.
 pub(super) const ORACLE: Learner = Learner::new("oracle", alergia(1e-60, false), 3);
-pub(super) const LEARNERS: [Learner; 4] = [TREE, ALERGIA, EVIDENCE, ORACLE];
+pub(super) const LEARNERS: [Learner; 4] = [TREE, ORACLE, ALERGIA, EVIDENCE];
 
 /// The random formulas on one true model.
 pub(super) struct Formulas<'a> {

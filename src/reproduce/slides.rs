@@ -17,10 +17,9 @@ pub fn pac(options: Options<'_>, progress: &dyn Progress) -> Result<Reproduction
     let rows = slides_table(options.quick, SEED, progress)?;
     let mut table = Table::default();
     for row in &rows {
-        let origin = if row.from_formula {
-            "formula"
-        } else {
-            "sampled"
+        let (ours, origin) = match row.from_formula {
+            true => (row.ours.into(), "formula"),
+            false => ((row.ours.round() as u64).into(), "sampled"),
         };
         table.push([
             ("system", row.system.into()),
@@ -29,7 +28,7 @@ pub fn pac(options: Options<'_>, progress: &dyn Progress) -> Result<Reproduction
             ("guarantee", guarantee(row).into()),
             ("rule", row.mode.to_string().into()),
             ("slides", row.theirs.into()),
-            ("ours", (row.ours.round() as u64).into()),
+            ("ours", ours),
             ("relative deviation", row.deviation.into()),
             ("count", origin.into()),
         ]);
@@ -68,7 +67,8 @@ fn plot(guarantee: &str, rows: &[&SlidesRow]) -> Plot {
     let names = systems
         .iter()
         .map(|row| format!("{} ({})", row.system, row.states));
-    let x = |row: &SlidesRow| (row.system - 1) as f64;
+    // Side by side, so that equal counts do not hide each other.
+    let x = |row: &SlidesRow, shift: f64| (row.system - 1) as f64 + 0.15 * shift;
     let title = format!("Events needed for {guarantee}");
     let mut plot = Plot::new(
         &title,
@@ -77,7 +77,7 @@ fn plot(guarantee: &str, rows: &[&SlidesRow]) -> Plot {
     );
     plot.add(Series::markers(
         "slides",
-        systems.iter().map(|row| (x(row), row.theirs as f64)),
+        systems.iter().map(|row| (x(row, -1.0), row.theirs as f64)),
     ));
     let mut ours: IndexMap<String, Vec<_>> = IndexMap::new();
     for row in rows {
@@ -86,9 +86,10 @@ fn plot(guarantee: &str, rows: &[&SlidesRow]) -> Plot {
         } else {
             ""
         };
+        let shift = f64::from(matches!(row.mode, Mode::Ctl | Mode::Failure));
         ours.entry(format!("{}{origin}", row.mode))
             .or_default()
-            .push((x(row), row.ours));
+            .push((x(row, shift), row.ours));
     }
     for (name, points) in ours {
         plot.add(Series::markers(&name, points));

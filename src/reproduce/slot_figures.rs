@@ -16,16 +16,17 @@ fn size_axis() -> Axis {
     Axis::log("N (outputs and inputs)")
 }
 
-/// A line for each of the four learners over the sample sizes.
+/// A line for each learner over the sample sizes.
 fn over_sizes(
     cells: Cells<'_>,
     title: &str,
     y: Axis,
+    learners: &[Learner],
     spread: impl Fn(u64, Method) -> Spread,
 ) -> Plot {
     let title = format!("{title}, r={}", cells.instance.value);
     let mut plot = Plot::new(&title, size_axis(), y);
-    for learner in LEARNERS {
+    for &learner in learners {
         plot.add(cells.curve(learner, |n| spread(n, learner.method)));
     }
     plot
@@ -43,14 +44,20 @@ pub(super) fn sizes(dossier: &mut Dossier, all: &[Cells<'_>]) {
     );
     for (model, &cells) in all.iter().enumerate() {
         let states = |n, method| cells.spread(n, method, "learned_states");
-        let mut plot = over_sizes(cells, "Model size", Axis::log("states"), states);
+        let plot = |title: &str, learners: &[Learner]| {
+            over_sizes(cells, title, Axis::log("states"), learners, states)
+        };
+        let (tree, merging) = LEARNERS.split_at(1);
         let printed = cells
             .sizes
             .iter()
             .map(|&n| (n as f64, printed_tree(model, n) as f64));
-        plot.add(Series::dashed("paper's tree", printed).look(TREE.look));
-        plot.add(cells.level("true", cells.instance.truth().state_count() as f64));
-        dossier.plot(&file("6", cells), plot);
+        let mut trees = plot("Tree size", tree);
+        trees.add(Series::dashed("paper's tree", printed).look(TRUE_LOOK));
+        dossier.plot(&file("6-tree", cells), trees);
+        let mut models = plot("Model size", merging);
+        models.add(cells.level("true", cells.instance.truth().state_count() as f64));
+        dossier.plot(&file("6-model", cells), models);
     }
 }
 
@@ -93,7 +100,13 @@ pub(super) fn probabilities(dossier: &mut Dossier, all: &[Cells<'_>]) {
         for &cells in all {
             let title = &cells.instance.experiment.truth.questions[position].text;
             let learned = |n, method| cells.learned(n, method, position);
-            let mut plot = over_sizes(cells, title, Axis::linear("probability"), learned);
+            let mut plot = over_sizes(
+                cells,
+                title,
+                Axis::linear("probability"),
+                &LEARNERS,
+                learned,
+            );
             plot.add(cells.level("true", cells.true_values()[position]));
             dossier.plot(&file(figure, cells), plot);
         }
@@ -108,7 +121,13 @@ pub(super) fn mean_errors(dossier: &mut Dossier, all: &[Cells<'_>]) {
     );
     for &cells in all {
         let errors = |n, method| easy_errors(cells, n, method).into_iter().collect();
-        let plot = over_sizes(cells, "Mean KL error", Axis::log("KL error"), errors);
+        let plot = over_sizes(
+            cells,
+            "Mean KL error",
+            Axis::log("KL error"),
+            &LEARNERS,
+            errors,
+        );
         dossier.plot(&file("10", cells), plot);
     }
 }
@@ -137,7 +156,7 @@ pub(super) fn epsilons(dossier: &mut Dossier, all: &[Cells<'_>]) {
         };
         let plot = |title: &str, y: &str| {
             let x = Axis::categories("epsilon", EPSILONS.map(Epsilon::Fixed));
-            Plot::new(&format!("{title}, r={r}"), x, Axis::log(y))
+            Plot::new(&format!("{title} by epsilon, r={r}"), x, Axis::log(y))
         };
         let swept = |name: &str, spread: &dyn Fn(Method) -> Spread| {
             let spreads = EPSILONS.map(|it| spread(alergia(it, false)));
@@ -148,7 +167,8 @@ pub(super) fn epsilons(dossier: &mut Dossier, all: &[Cells<'_>]) {
 
         let mut sizes = plot("Model size", "states");
         sizes.add(swept(ALERGIA.name, &states).look(ALERGIA.look));
-        sizes.add(level(EVIDENCE.name, states(EVIDENCE.method).mean).look(EVIDENCE.look));
+        let ours = states(EVIDENCE.method);
+        sizes.add(swept(EVIDENCE.name, &|_| ours).look(EVIDENCE.look));
         sizes.add(level("true", cells.instance.truth().state_count() as f64).look(TRUE_LOOK));
         dossier.plot(&file("11-size", cells), sizes);
 

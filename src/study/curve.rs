@@ -110,8 +110,8 @@ impl Study {
             _ => Axis::log(&unit),
         };
         let y = match spreads.iter().all(|(_, it)| it.mean > 0.0) {
-            true => Axis::log("mean"),
-            false => Axis::linear("mean").including(0.0),
+            true => Axis::log("mean over seeds"),
+            false => Axis::linear("mean over seeds").including(0.0),
         };
         let mut plot = Plot::new(title, x, y);
         for (name, mut points) in lines {
