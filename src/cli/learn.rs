@@ -14,6 +14,7 @@ use crate::files;
 use crate::learn::learn;
 use crate::pipeline::{Outcome, Question, add_intervals};
 use crate::progress::{Progress, Silent};
+use crate::syntax::{Expr, ExprKind};
 use crate::trace::{self, ReadOptions};
 
 /// Learn a model from traces or logs, and answer properties on it
@@ -57,12 +58,21 @@ impl Arguments {
         )?;
         let properties = self.properties.read(None)?;
         let sweep = self.properties.sweep(&[], &properties)?;
-        let (traces, reading) = trace::read(&self.traces, &self.reading, progress)?;
+        let options = ReadOptions {
+            expects_choices: properties
+                .properties
+                .iter()
+                .any(|property| optimises(&property.expr))
+                || self.outputs.iter().any(|path| {
+                    files::format_extension(path).is_some_and(|extension| extension == "nm")
+                }),
+            ..self.reading.clone()
+        };
+        let (traces, reading) = trace::read(&self.traces, &options, progress)?;
         let model = learn(&traces, &method, progress)?;
 
         let mut results = Results::default();
-        results.fact("traces", &reading);
-        results.field("reading", &reading);
+        results.reading(&reading);
         results.field("symbols", traces.symbol_count());
         results.field("traces", traces.len());
         results.fact("method", method);
@@ -113,4 +123,10 @@ impl Arguments {
         outputs::mention(&written, &mut results);
         Ok(results)
     }
+}
+
+/// Whether a property has `Pmin`, `Rmax` or the like.
+fn optimises(expr: &Expr) -> bool {
+    matches!(&expr.kind, ExprKind::Query(query) if query.optimum.is_some())
+        || expr.children().any(optimises)
 }

@@ -5,6 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::Args;
+use indicatif::HumanCount;
 use itertools::Itertools;
 
 use super::arguments::PropertyOptions;
@@ -70,8 +71,7 @@ impl Arguments {
         }
         let scores =
             score(&model, &traces, progress).map_err(|error| error.in_file(&self.model))?;
-        results.fact("traces", &reading);
-        results.field("reading", &reading);
+        results.reading(&reading);
         summarise(&scores, &mut results);
 
         let mut listed = (0..scores.len()).collect_vec();
@@ -113,6 +113,7 @@ impl Arguments {
         let options = ReadOptions {
             kind,
             ends,
+            keeps_odd_lines: true,
             ..self.reading.clone()
         };
         let (traces, mut reading) = trace::read(&self.traces, &options, progress)?;
@@ -181,7 +182,8 @@ fn summarise(scores: &[Score], results: &mut Results) {
     results.fact(
         "impossible",
         format!(
-            "{impossible} of {} ({share:.1}%)",
+            "{} of {} ({share:.1}%)",
+            HumanCount(impossible as u64),
             counted(scores.len(), "trace")
         ),
     );

@@ -10,9 +10,18 @@ use crate::model::Model;
 use crate::observe::Chosen;
 use crate::pipeline::{Outcome, advise_on_widest};
 use crate::simulate::Sampling;
-use crate::trace::Traces;
+use crate::trace::{Reading, Traces};
 
 impl Results {
+    /// How files of traces were read.
+    pub(super) fn reading(&mut self, reading: &Reading) {
+        for (name, text) in reading.facts() {
+            self.fact(name, text);
+        }
+        reading.notes.iter().for_each(|note| self.note(note));
+        self.field("reading", reading);
+    }
+
     /// Records the size of a model. `prefix` starts the names of its fields.
     pub(super) fn model(&mut self, name: &'static str, prefix: &str, model: &Model) {
         let (states, transitions) = (model.state_count(), model.transition_count());

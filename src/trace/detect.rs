@@ -4,11 +4,10 @@ use itertools::Itertools;
 
 use super::events::{self, Header};
 use super::fields::{self, Row};
-use super::input::Input;
-use super::lines::{Shape, Steps};
+use super::input::{Input, is_comment};
+use super::shape::Shape;
 use super::{Format, ReadOptions, Separator, prism_path};
 use crate::diagnostic::{Error, Result};
-use crate::ids::ModelKind;
 
 /// A format, with what its reader needs. `preamble` counts the lines above the data.
 pub(super) enum Layout {
@@ -59,7 +58,7 @@ pub(super) fn layout(input: &Input<'_>, options: &ReadOptions) -> Result<Layout>
     let given = options.separator.or(separator_for_excel(head));
     let by_extension = Format::of_extension(&input.extension);
     let lines = |format| {
-        let shape = shape(body, format, given, options.kind)?;
+        let shape = Shape::of(body, format, given, options)?;
         Ok(Layout::Lines { preamble, shape })
     };
     let table = |header: Header| Layout::Table {
@@ -119,14 +118,27 @@ pub(super) fn layout(input: &Input<'_>, options: &ReadOptions) -> Result<Layout>
 /// Any text would pass for lines of symbols, so what is plainly something else stops here.
 fn refuse_other_files(input: &Input<'_>) -> Result<()> {
     let head = &input.head;
+    let start = head
+        .trim_ascii_start()
+        .iter()
+        .take(20)
+        .map(u8::to_ascii_lowercase)
+        .collect_vec();
+    let starts = |marks: &[&str]| marks.iter().any(|mark| start.starts_with(mark.as_bytes()));
     let refusal = if ["pm", "nm", "sm", "prism", "dot", "drn", "tra"].contains(&&*input.extension) {
         Error::new("by its extension, this is a model and not a file of traces")
             .help("name the --trace-format if it does hold traces")
     } else if memchr::memchr_iter(0, head).count() * 8 > head.len() {
         Error::new("it is full of NUL bytes, like UTF-16 without a byte-order mark")
             .help("save it as UTF-8")
-    } else if head.trim_ascii_start().starts_with(b"```") {
+    } else if starts(&["```"]) {
         Error::new("it starts with a Markdown code fence").help("remove the lines with ```")
+    } else if starts(&["<!doctype html", "<html", "digraph "]) {
+        Error::new("it is a web page or a graph, and not a file of traces")
+    } else if starts(&["['", "[\"", "[["]) {
+        Error::new("its traces are lists in brackets").help(
+            "write one trace a line, as a,b,c; `jq -r '.[] | @csv'` makes that of a JSON array",
+        )
     } else {
         return Ok(());
     };
@@ -138,10 +150,7 @@ fn below_comments(head: &[u8]) -> (u64, &[u8]) {
     let (mut comments, mut rest) = (0, head);
     for (number, line) in (1..).zip(head.split_inclusive(|&byte| byte == b'\n')) {
         let text = line.trim_ascii();
-        if text.starts_with(b"# ")
-            || text.starts_with(b"// ")
-            || separator_for_excel(line).is_some()
-        {
+        if is_comment(text) || separator_for_excel(line).is_some() {
             comments = number;
         } else if !text.is_empty() {
             break;
@@ -213,122 +222,4 @@ fn counted(body: &[u8], by_extension: Option<Format>) -> Option<bool> {
     let mostly_fit = typed.max(untyped) * 2 >= traces.len().max(1);
     let is_named = matches!(by_extension, Some(Format::Abbadingo | Format::Pautomac));
     (mostly_fit && (is_varied || is_whole || is_named)).then_some(typed >= untyped)
-}
-
-fn shape(
-    body: &[u8],
-    format: Option<Format>,
-    given: Option<Separator>,
-    kind: Option<ModelKind>,
-) -> Result<Shape> {
-    let (separator, is_settled) = match given {
-        Some(_) => (given, true),
-        None => {
-            let found = separator(body)?;
-            (found, found.is_some_and(|found| found != Separator::Space))
-        }
-    };
-    let rows = || fields::rows(body, separator.unwrap_or(Separator::Comma));
-    let steps = match (format, kind) {
-        (Some(Format::Pairs), None | Some(ModelKind::Mdp)) => Steps::Pairs,
-        (Some(Format::Mealy), None | Some(ModelKind::Mdp)) => Steps::Mealy,
-        (Some(format @ (Format::Pairs | Format::Mealy)), Some(kind)) => {
-            return Err(Error::new(format!(
-                "the format {format} holds an mdp, not a {kind}"
-            )));
-        }
-        (None, Some(ModelKind::Mdp)) if are_pairs(&rows()) => Steps::Pairs,
-        (_, None) if are_timed(&rows(), separator) => Steps::Delays,
-        (_, kind) => Steps::of_kind(kind),
-    };
-    Ok(Shape {
-        steps,
-        separator,
-        is_settled,
-    })
-}
-
-/// Whether the lines of an MDP are `out,in/out`, and not `out,in,out` with slashes in the symbols.
-fn are_pairs(rows: &[Row]) -> bool {
-    let later = || rows.iter().flat_map(|row| &row.fields[1..]);
-    let with_slash = later().filter(|field| field.contains('/')).count();
-    let could_alternate = |row: &Row| row.fields.len() % 2 == 1 && row.fields[0].contains('/');
-    let outputs_have_slashes = || {
-        let mut outputs = rows
-            .iter()
-            .flat_map(|row| row.fields.iter().skip(2).step_by(2));
-        outputs.all(|field| field.contains('/'))
-    };
-    let is_mostly_so = with_slash * 10 > later().count() * 9;
-    let has_even_line = rows.iter().any(|row| row.fields.len() % 2 == 0);
-    is_mostly_so && (has_even_line || outputs_have_slashes()) && !rows.iter().all(could_alternate)
-}
-
-/// Whether every second field is a measured time, which no chain would have as its symbols.
-fn are_timed(rows: &[Row], separator: Option<Separator>) -> bool {
-    const FEWEST_DELAYS: usize = 20;
-    let separator = separator.unwrap_or(Separator::Comma);
-    let is_fraction = |field: &&String| {
-        fields::number(field.as_bytes(), separator).is_some_and(|number| number.fract() > 0.0)
-    };
-    let from = |first| {
-        rows.iter()
-            .flat_map(move |row| row.fields.iter().skip(first).step_by(2))
-    };
-    let (delays, measured) = (
-        from(1).count(),
-        from(1).filter(is_fraction).unique().count(),
-    );
-    measured >= FEWEST_DELAYS && measured * 2 > delays && !from(0).any(|field| is_fraction(&field))
-}
-
-/// What separates the symbols of these lines, if any line has two.
-pub(super) fn separator(text: &[u8]) -> Result<Option<Separator>> {
-    // Of two that are equally common, the later wins.
-    const CANDIDATES: [Separator; 4] = [
-        Separator::Space,
-        Separator::Semicolon,
-        Separator::Comma,
-        Separator::Tab,
-    ];
-    let (mut lines, mut marks) = ([0; 4], [0; 4]);
-    for line in text.split(|&byte| byte == b'\n') {
-        let (mut on_line, mut in_quotes, mut previous) = ([0; 4], false, b' ');
-        for &byte in line.trim_ascii() {
-            let follows_mark = b" \t,;".contains(&previous);
-            if byte == b'"' && (in_quotes || follows_mark || previous == b'"') {
-                in_quotes = !in_quotes;
-            } else if !(in_quotes || follows_mark && byte.is_ascii_whitespace()) {
-                let candidate = CANDIDATES.iter().position(|&mark| mark as u8 == byte);
-                candidate
-                    .into_iter()
-                    .for_each(|candidate| on_line[candidate] += 1);
-            }
-            previous = byte;
-        }
-        for (candidate, count) in on_line.into_iter().enumerate() {
-            lines[candidate] += usize::from(count > 0);
-            marks[candidate] += count;
-        }
-    }
-    // Symbols often hold spaces, sometimes commas, and hardly ever tabs.
-    marks[3] = usize::MAX;
-    let best = (1..4)
-        .filter(|&at| lines[at] > 0)
-        .max_by_key(|&at| (lines[at], marks[at]));
-    match best {
-        // Tabs among spaces are more white space.
-        Some(3) if lines[3] * 2 < lines[0] && marks[0] > lines[0] * 3 => Ok(Some(Separator::Space)),
-        Some(best) if lines[best] * 10 < lines[0] => Err(unclear_separator(CANDIDATES[best])),
-        Some(best) => Ok(Some(CANDIDATES[best])),
-        None => Ok((lines[0] > 0).then_some(Separator::Space)),
-    }
-}
-
-pub(super) fn unclear_separator(rare: Separator) -> Error {
-    Error::new(format!(
-        "most lines have spaces and a few have a {rare}, so it is unclear \
-                     what separates the symbols"
-    ))
-    .help(format!("say --separator space or --separator {rare}"))
 }

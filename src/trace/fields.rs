@@ -1,11 +1,21 @@
 //! The fields of a line, quoted as in CSV.
 //!
-//! Event tables go through the `csv` crate. A line of traces may hold millions of symbols and be
-//! separated by runs of spaces, so its fields are handed on one by one instead.
+//! A line of traces may hold millions of symbols and be separated by runs of spaces, so its fields
+//! are handed on one by one. Unlike the `csv` crate, this refuses a stray quote that would swallow
+//! the lines below it.
 
 use super::Separator;
 use super::input::Input;
 use crate::diagnostic::{Error, Result};
+
+/// What it means if text follows the closing quote of a field, within one line.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Quotes {
+    /// An error.
+    Strict,
+    /// The quotes are part of the text, as in the messages that tables carry along.
+    Loose,
+}
 
 /// Calls `visit` on each field of the current line, without its quotes or the spaces around it.
 /// Reads on where a quoted field holds a line end.
@@ -13,6 +23,7 @@ use crate::diagnostic::{Error, Result};
 pub(super) fn split(
     input: &mut Input<'_>,
     separator: Separator,
+    quotes: Quotes,
     mut visit: impl FnMut(&[u8]) -> Result<()>,
 ) -> Result<()> {
     let mark = separator as u8;
@@ -29,39 +40,53 @@ pub(super) fn split(
         }
         at
     };
-    let mut at = skip_padding(&input.text, 0);
+    let field_end = |text: &[u8], from: usize| {
+        let size = match quotes {
+            Quotes::Strict => memchr::memchr3(mark, other_mark, b'\r', &text[from..]),
+            Quotes::Loose => memchr::memchr2(mark, other_mark, &text[from..]),
+        };
+        size.map_or(text.len(), |size| from + size)
+    };
+    let (mut at, mut field) = (skip_padding(&input.text, 0), Vec::new());
     while at < input.text.len() {
         if input.text[at] == b'"' {
-            let (field, end) = quoted(input, at)?;
+            let (open, line) = (at, input.line());
+            let end = quoted(input, open, &mut field)?;
             at = skip_padding(&input.text, end);
             match input.text.get(at) {
                 Some(&next) if next == mark => at += 1,
                 Some(_) if at == end || separator != Separator::Space => {
-                    return Err(badly_quoted("text follows a closing quote"));
+                    if quotes == Quotes::Strict || input.line() > line {
+                        return Err(badly_quoted("text follows a closing quote"));
+                    }
+                    at = field_end(&input.text, at);
+                    input.text[open..at].clone_into(&mut field);
+                    at += 1;
                 }
                 _ => {}
             }
             visit(&field)?;
         } else {
-            let rest = &input.text[at..];
-            let size = memchr::memchr3(mark, other_mark, b'\r', rest).unwrap_or(rest.len());
-            if rest.get(size) == Some(&b'\r') && !rest[size..].trim_ascii_start().is_empty() {
+            let end = field_end(&input.text, at);
+            let (text, rest) = input.text.split_at(end);
+            if rest.first() == Some(&b'\r') && !rest.trim_ascii_start().is_empty() {
                 return Err(
                     Error::new("a carriage return stands in the middle of the line")
                         .help("give the file one kind of line end"),
                 );
             }
-            visit(rest[..size].trim_ascii_end())?;
-            at += size + 1;
+            visit(text[at..].trim_ascii_end())?;
+            at = end + 1;
         }
         at = skip_padding(&input.text, at);
     }
     Ok(())
 }
 
-/// The text of the field whose quote opens at `open`, and the position after its closing quote.
-fn quoted(input: &mut Input<'_>, open: usize) -> Result<(Vec<u8>, usize)> {
-    let (mut field, mut at) = (Vec::new(), open + 1);
+/// Copies the text whose quote opens at `open`, and gives the position after its closing quote.
+fn quoted(input: &mut Input<'_>, open: usize, field: &mut Vec<u8>) -> Result<usize> {
+    let mut at = open + 1;
+    field.clear();
     loop {
         let rest = &input.text[at..];
         let Some(size) = memchr::memchr(b'"', rest) else {
@@ -74,14 +99,14 @@ fn quoted(input: &mut Input<'_>, open: usize) -> Result<(Vec<u8>, usize)> {
         };
         field.extend_from_slice(&rest[..size]);
         if rest.get(size + 1) != Some(&b'"') {
-            return Ok((field, at + size + 1));
+            return Ok(at + size + 1);
         }
         field.push(b'"');
         at += size + 2;
     }
 }
 
-pub(super) fn badly_quoted(what: &str) -> Error {
+fn badly_quoted(what: &str) -> Error {
     Error::new(what).help(r#"put the whole text in quotes and double those inside: "say ""hi""""#)
 }
 
@@ -104,7 +129,7 @@ pub(super) fn rows(head: &[u8], separator: Separator) -> Vec<Row> {
     while rows.len() < MOST_ROWS && field_count < MOST_FIELDS && input.next_line().unwrap_or(false)
     {
         let (line, mut fields) = (input.line(), Vec::new());
-        let read = split(&mut input, separator, |field| {
+        let read = split(&mut input, separator, Quotes::Loose, |field| {
             fields.push(String::from_utf8_lossy(field).into_owned());
             Ok(())
         });

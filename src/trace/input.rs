@@ -13,6 +13,15 @@ const HEAD_SIZE: usize = 1 << 16;
 /// Files that were joined with `cat` have one at the start of a line.
 pub(super) const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
 
+/// Whether a line is a comment. `#top` and `//host` are symbols.
+#[inline]
+pub(super) fn is_comment(line: &[u8]) -> bool {
+    let line = line.trim_ascii();
+    let is_mark = |word: &[u8]| word == b"//" || word.iter().all(|&byte| byte == b'#');
+    matches!(line, [b'#' | b'/', ..])
+        && line.split(|&byte| byte == b' ').next().is_some_and(is_mark)
+}
+
 /// A file, read line by line.
 pub(super) struct Input<'a> {
     pub name: String,
@@ -24,6 +33,8 @@ pub(super) struct Input<'a> {
     /// The current line, with its end.
     pub text: Vec<u8>,
     line: u64,
+    /// How many comments [`Self::for_each_line`] has passed over.
+    pub comments: usize,
 }
 
 impl<'a> Input<'a> {
@@ -71,6 +82,7 @@ impl<'a> Input<'a> {
             reader: BufReader::with_capacity(HEAD_SIZE, Box::new(reader)),
             text: Vec::new(),
             line: 0,
+            comments: 0,
         }
     }
 
@@ -104,15 +116,25 @@ impl<'a> Input<'a> {
         Ok(found)
     }
 
+    /// Passes over so many bytes of the reader's buffer, which end with this line.
+    pub fn pass(&mut self, size: usize, line: u64) {
+        self.reader.consume(size);
+        self.line = line;
+    }
+
     /// Passes over all lines up to and including this one.
     pub fn skip_to_line(&mut self, line: u64) -> Result<()> {
         while self.line < line && self.append_line()? {}
         Ok(())
     }
 
-    /// Calls `read` on each line that is not blank, and places its errors on that line.
+    /// Calls `read` on each line but blank ones and comments, and places its errors on that line.
     pub fn for_each_line(&mut self, mut read: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
         while self.next_line()? {
+            if is_comment(&self.text) {
+                self.comments += 1;
+                continue;
+            }
             let line = self.line;
             read(self).map_err(|error| error.on_line(&self.name, line))?;
         }

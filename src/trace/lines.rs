@@ -3,10 +3,12 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
+use super::fields::Quotes;
 use super::input::Input;
 use super::reading::quoted;
 use super::sample::Sample;
-use super::{Format, ReadOptions, Separator, detect, fields};
+use super::shape::Shape;
+use super::{Format, ReadOptions, Separator, fields};
 use crate::diagnostic::{Error, Result, counted};
 use crate::ids::ModelKind;
 
@@ -95,35 +97,6 @@ impl Steps {
     }
 }
 
-/// How the lines of a file are made.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Shape {
-    pub steps: Steps,
-    /// Unknown while no line has had two symbols.
-    pub separator: Option<Separator>,
-    /// Whether no later line can call the separator into doubt.
-    pub is_settled: bool,
-}
-
-impl Shape {
-    fn reconsider(&mut self, line: &[u8]) -> Result<()> {
-        if self.separator.is_some() && memchr::memchr2(b',', b';', line).is_none() {
-            return Ok(());
-        }
-        match (self.separator, detect::separator(line)?) {
-            (None, found) => {
-                self.separator = found;
-                self.is_settled = found.is_some_and(|found| found != Separator::Space);
-            }
-            (_, Some(rare @ (Separator::Comma | Separator::Semicolon))) => {
-                return Err(detect::unclear_separator(rare));
-            }
-            _ => {}
-        }
-        Ok(())
-    }
-}
-
 pub(super) fn read(
     input: &mut Input<'_>,
     mut shape: Shape,
@@ -137,7 +110,7 @@ pub(super) fn read(
         }
         let separator = shape.separator.unwrap_or(Separator::Comma);
         let (line, mut count, mut has_gap) = (input.line(), 0, false);
-        fields::split(input, separator, |field| {
+        fields::split(input, separator, Quotes::Strict, |field| {
             if field.is_empty() {
                 has_gap = true;
                 return Ok(());
@@ -191,7 +164,7 @@ pub(super) fn read_counted(
             return Ok(());
         }
         let (line, mut count, mut length) = (input.line(), 0, None);
-        fields::split(input, Separator::Space, |field| {
+        fields::split(input, Separator::Space, Quotes::Strict, |field| {
             count += 1;
             if count > first_symbol {
                 return steps.add(count - first_symbol - 1, field, Separator::Space, sample);

@@ -7,11 +7,14 @@ mod fields;
 mod input;
 mod lines;
 mod options;
+mod plain_rows;
 mod prism_path;
 mod reading;
 mod remarks;
 mod sample;
+mod shape;
 mod store;
+mod strays;
 mod symbols;
 mod write;
 
@@ -50,6 +53,11 @@ pub fn read(
         events.begin_file(&name);
         let (format, details) = read_file(&mut input, options, &mut sample, &mut events)
             .map_err(|error| error.in_file(&name))?;
+        events.end_file();
+        if input.comments > 0 {
+            let comments = counted(input.comments, "comment line");
+            sample.note(format!("{name}: skipped {comments} among the data"));
+        }
         if sample.len() + events.len() == before {
             return Err(Error::new("it holds no traces").in_file(name));
         }
@@ -60,7 +68,7 @@ pub fn read(
         });
     }
     events.assemble(&mut sample)?;
-    Ok(sample.finish(options))
+    sample.finish(options)
 }
 
 /// Returns the file's format, and how it was read in words.

@@ -57,6 +57,21 @@ pub struct ReadOptions {
     /// What a case name in several tables means [default: one case, if it goes on in time]
     #[arg(long, help_heading = EVENTS_HEADING, value_name = "HOW")]
     pub shared_cases: Option<SharedCases>,
+
+    /// Whether what looks like an MDP is one, as a property with `Pmax` or a `.nm` file suggests.
+    #[arg(skip)]
+    pub expects_choices: bool,
+
+    /// Whether a line that looks like a title is a trace all the same, as an anomaly may be.
+    #[arg(skip)]
+    pub keeps_odd_lines: bool,
+}
+
+impl ReadOptions {
+    pub(super) fn wants_inputs(&self) -> bool {
+        self.kind
+            .map_or(self.expects_choices, |kind| kind == ModelKind::Mdp)
+    }
 }
 
 const HEADING: &str = "Reading traces";

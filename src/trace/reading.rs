@@ -1,12 +1,12 @@
 //! How files of traces were read, for the summary.
 
 use std::borrow::Cow;
-use std::fmt;
 
+use indicatif::HumanCount;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::symbols::Interner;
+use super::symbols::Texts;
 use super::{Ending, Format};
 use crate::diagnostic::counted;
 use crate::ids::ModelKind;
@@ -33,7 +33,7 @@ pub struct Reading {
     #[serde(skip)]
     pub(super) places: Vec<Place>,
     #[serde(skip)]
-    pub(super) case_names: Interner,
+    pub(super) case_names: Texts,
 }
 
 /// How one file was read.
@@ -77,41 +77,33 @@ impl Reading {
             case: case.filter(|name| !name.is_empty()),
         }
     }
-}
 
-impl fmt::Display for Reading {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (details, files) in &self.files.iter().chunk_by(|file| &file.details) {
-            let names = files.map(|file| &file.name).collect_vec();
-            match names[..] {
-                [first, _, _, _, ..] => write!(f, "read {first} and {} more", names.len() - 1)?,
-                _ => write!(f, "read {}", names.iter().join(", "))?,
-            }
-            writeln!(f, " as {details}")?;
-        }
-        let (traces, symbols) = (
+    /// The summary for people, by topic. A text may have several lines.
+    pub fn facts(&self) -> [(&'static str, String); 3] {
+        let alike = self.files.chunk_by(|a, b| a.details == b.details);
+        let mut files = alike.map(|files| {
+            let names = match files {
+                [first, _, _, _, ..] => format!("{} and {} more", first.name, files.len() - 1),
+                _ => files.iter().map(|file| &file.name).join(", "),
+            };
+            format!("{names} as {}", files[0].details)
+        });
+        let size = format!(
+            "{} ({}) with {}, {} distinct",
             counted(self.traces, "trace"),
+            self.kind,
             counted(self.symbols, "symbol"),
+            HumanCount(self.distinct_symbols as u64)
         );
-        let Self {
-            kind,
-            distinct_symbols,
-            ends_reason,
-            ..
-        } = self;
-        writeln!(
-            f,
-            "{traces} ({kind}) with {symbols}, {distinct_symbols} distinct"
-        )?;
-        let ends = if self.ends == Ending::Cut {
-            "cut"
-        } else {
-            "final"
+        let ends = match self.ends {
+            Ending::Cut => "cut",
+            Ending::Final | Ending::Absorbed => "final",
         };
-        write!(f, "ends: {ends} ({ends_reason})")?;
-        self.notes
-            .iter()
-            .try_for_each(|note| write!(f, "\nnote: {note}"))
+        [
+            ("read", files.join("\n")),
+            ("sample", size),
+            ("ends", format!("{ends}: {}", self.ends_reason)),
+        ]
     }
 }
 

@@ -56,31 +56,6 @@ pub(super) fn other_kind(traces: &Traces) -> Option<String> {
     }
 }
 
-/// Says so if the first line has nothing in common with the others, although they do.
-pub(super) fn odd_first_line(traces: &Traces) -> Option<String> {
-    const FEWEST_TRACES: usize = 4;
-    let first = traces.get(0).outputs;
-    // Symbols are numbered as they arrive.
-    let own = first.iter().max()?.0;
-    let is_alone = || {
-        traces
-            .iter()
-            .skip(1)
-            .flat_map(|trace| trace.outputs)
-            .all(|output| output.0 > own)
-    };
-    (traces.len() >= FEWEST_TRACES
-        && traces.output_names.len() < traces.symbol_count()
-        && is_alone())
-    .then(|| {
-        let start = quoted(traces.output_names.name(first[0]));
-        format!(
-            "the first trace, from {start}, shares no symbol with the others; \
-                     if it is a title or a header, remove it or start it with `# `"
-        )
-    })
-}
-
 /// Names symbols or cases that may be one and the same, typed in two ways.
 pub(super) fn similar<'a>(
     names: impl ExactSizeIterator<Item = &'a str>,

@@ -1,8 +1,10 @@
 //! The traces read so far, from all files.
 
-use super::reading::Place;
-use super::symbols::{Interner, Symbols};
-use super::{Ending, Ends, FileReading, ReadOptions, Reading, Trace, Traces, ends, remarks};
+use super::reading::{Place, quoted};
+use super::symbols::{Symbols, Texts};
+use super::{
+    Ending, Ends, FileReading, Format, ReadOptions, Reading, Trace, Traces, ends, remarks, strays,
+};
 use crate::diagnostic::{Error, Result, counted};
 use crate::ids::{InputId, ModelKind, OutputId};
 
@@ -19,7 +21,7 @@ pub(super) struct Sample {
     pub delays: Vec<f64>,
     /// The files that are read to their end.
     pub files: Vec<FileReading>,
-    pub case_names: Interner,
+    pub case_names: Texts,
     /// Whether any traces are the cases of a log.
     pub has_cases: bool,
     traces: Option<Traces>,
@@ -105,13 +107,29 @@ impl Sample {
         self.delays.clear();
     }
 
-    pub fn finish(self, options: &ReadOptions) -> (Traces, Reading) {
+    pub fn finish(self, options: &ReadOptions) -> Result<(Traces, Reading)> {
         let Self {
             traces, mut notes, ..
         } = self;
         let mut traces = traces.expect("every file holds a trace");
         traces.output_names = self.output_symbols.into_alphabet();
         traces.input_names = self.input_symbols.into_alphabet();
+        let may_stray = |&(trace, _): &(usize, _)| {
+            self.files[self.places[trace].file as usize].format == Format::Lines
+        };
+        if options.trace_format != Some(Format::Lines)
+            && !options.keeps_odd_lines
+            && let Some((trace, what)) = strays::find(&traces, &self.places).filter(may_stray)
+        {
+            let Place { file, line, .. } = self.places[trace];
+            let start = quoted(traces.output_names.name(traces.get(trace).outputs[0]));
+            let fault = format!(
+                "the line that begins with {start} is unlike the traces, and seems to be {what}"
+            );
+            return Err(Error::new(fault)
+                .on_line(&self.files[file as usize].name, line)
+                .help("put `# ` before it, or say --trace-format lines if it is a trace"));
+        }
         if notes.len() > MOST_NOTES {
             let rest = notes.drain(MOST_NOTES..).count();
             notes.push(format!("and {rest} more"));
@@ -133,9 +151,6 @@ impl Sample {
         if options.kind.is_none() && !self.has_cases {
             notes.extend(remarks::other_kind(&traces));
         }
-        if !self.has_cases {
-            notes.extend(remarks::odd_first_line(&traces));
-        }
         notes.extend(remarks::similar(
             traces.output_names.iter().map(|(_, name)| name),
             "symbols",
@@ -144,11 +159,9 @@ impl Sample {
             traces.input_names.iter().map(|(_, name)| name),
             "inputs",
         ));
-        let case = |case| str::from_utf8(self.case_names.get(case)).unwrap_or_default();
-        notes.extend(remarks::similar(
-            (0..self.case_names.len() as u32).map(case),
-            "cases",
-        ));
+        let cases = self.case_names.iter();
+        let cases = cases.map(|name| str::from_utf8(name).unwrap_or_default());
+        notes.extend(remarks::similar(cases, "cases"));
         notes.extend(spread_ties(&mut traces));
         let (ends, ends_reason) = match options.ends {
             Ends::Final => (Ending::Final, "as asked"),
@@ -169,7 +182,7 @@ impl Sample {
             places: self.places,
             case_names: self.case_names,
         };
-        (traces, reading)
+        Ok((traces, reading))
     }
 }
 

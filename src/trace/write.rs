@@ -139,7 +139,9 @@ impl Encoder {
             Format::Csv | Format::Tsv if is_padded => in_quotes_if(true, &format!(" \"{name}\"")),
             Format::Csv | Format::Tsv => in_quotes_if(false, &files::spreadsheet_text(name)),
             _ => {
-                let looks_like_markup = ["# ", "// ", "<", "{", "[{", "```", "sep="];
+                let looks_like_markup = [
+                    "#", "//", "<", "{", "[{", "[[", "['", "```", "sep=", "digraph",
+                ];
                 in_quotes_if(
                     is_padded || looks_like_markup.iter().any(|mark| name.starts_with(mark)),
                     name,
@@ -155,8 +157,11 @@ impl Encoder {
             Format::Abbadingo => write!(out, "1 {} {first}", trace.outputs.len())?,
             Format::Pautomac => write!(out, "{} {first}", trace.outputs.len())?,
             Format::Mealy => {}
-            // With no other separator on the line, its spaces would pass for one.
-            _ if trace.outputs.len() == 1 && first.contains(' ') && !first.starts_with('"') => {
+            // With no other separator on the line, its spaces or pipes would pass for one.
+            _ if trace.outputs.len() == 1
+                && first.contains([' ', '|'])
+                && !first.starts_with('"') =>
+            {
                 write!(out, "\"{first}\"")?;
             }
             _ => out.extend_from_slice(first.as_bytes()),

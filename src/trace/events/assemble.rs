@@ -3,7 +3,6 @@
 use itertools::Itertools;
 
 use super::Events;
-use super::clock::Spelling;
 use crate::diagnostic::{Error, Result, counted};
 use crate::ids::{Id, InputId, ModelKind};
 use crate::trace::reading::quoted;
@@ -18,7 +17,21 @@ pub(super) struct Cases {
 
 impl Cases {
     /// A counting sort, which keeps the order within each case.
-    fn group(case_of_event: &[u32], case_count: usize) -> Self {
+    fn group(mut case_of_event: Vec<u32>, case_count: usize) -> Self {
+        if case_of_event.is_sorted() {
+            let mut ends = vec![0; case_count];
+            for (slot, event) in case_of_event.iter_mut().zip(0..) {
+                ends[std::mem::replace(slot, event) as usize] = event + 1;
+            }
+            // A case with no events ends where the one before it does.
+            for case in 1..case_count {
+                ends[case] = ends[case].max(ends[case - 1]);
+            }
+            return Self {
+                events: case_of_event,
+                ends,
+            };
+        }
         let mut next = vec![0; case_count];
         case_of_event
             .iter()
@@ -39,7 +52,7 @@ impl Cases {
         })
     }
 
-    fn iter(&self) -> impl Iterator<Item = &[u32]> {
+    pub fn iter(&self) -> impl Iterator<Item = &[u32]> {
         Self::ranges(&self.ends).map(|range| &self.events[range])
     }
 
@@ -69,27 +82,30 @@ enum InputPlace {
 impl Events<'_> {
     /// Adds each case to the sample as a trace.
     pub fn assemble(mut self, sample: &mut Sample) -> Result<()> {
-        let Some(&first) = self.places.first() else {
+        let Some(&first) = self.cases.places.first() else {
             return Ok(());
         };
-        self.case_names.forget();
-        let mut cases = Cases::group(&std::mem::take(&mut self.cases), self.places.len());
+        self.cases.forget();
+        let mut cases = Cases::group(
+            std::mem::take(&mut self.cases.of_event),
+            self.cases.places.len(),
+        );
+        self.check_cases(&cases, sample)?;
         self.check_times(&cases, sample)?;
         self.settle_date_order(&cases, sample)?;
         self.check_shared_cases(&cases, sample)?;
-        self.sort_by_time(&mut cases);
+        let unsorted = self.sort_by_time(&mut cases);
+        if unsorted > 0 {
+            let unsorted = counted(unsorted, "case");
+            sample.note(format!(
+                "sorted the events of {unsorted} by time; --time none keeps the order of the file"
+            ));
+        }
         self.select_stages(&mut cases, sample);
         let (kind, input_place) = self.kind(&cases, sample);
         sample
             .set_kind(kind)
             .map_err(|error| self.error_at(first, error))?;
-        if cases.ends.len() > 1 && cases.iter().all(|events| events.len() == 1) {
-            sample.note(
-                "every case has a single event; if the column of cases is wrong, \
-                     name it with --case"
-                    .into(),
-            );
-        }
         let mut scale = 1.0;
         if kind == ModelKind::Ctmc {
             let note;
@@ -147,197 +163,57 @@ impl Events<'_> {
                     .outputs
                     .push(*outputs[activity.index()].get_or_insert_with(intern));
             }
-            sample.end_trace(self.places[case]);
+            sample.end_trace(self.cases.places[case]);
         }
         sample.has_cases = self.has_cases;
-        sample.case_names = self.case_names;
+        sample.case_names = self.cases.names;
         Ok(())
     }
 
-    fn error_in_case(&self, case: usize, fault: &str) -> Error {
-        let name = quoted(self.case_names.get(case as u32));
+    pub(super) fn error_in_case(&self, case: usize, fault: &str) -> Error {
+        let name = quoted(self.cases.names.get(case as u32));
         self.error_at(
-            self.places[case],
+            self.cases.places[case],
             Error::new(format!("the case {name}, which begins here, {fault}")),
         )
     }
 
-    fn delays(&self, events: &[u32]) -> impl Iterator<Item = Option<f64>> {
+    pub(super) fn delays(&self, events: &[u32]) -> impl Iterator<Item = Option<f64>> {
         events
             .array_windows()
             .map(|&[from, to]| Some(self.clock.get(to)?.since(self.clock.get(from)?)))
     }
 
-    fn check_times(&self, cases: &Cases, sample: &mut Sample) -> Result<()> {
-        const HALF_A_DAY: f64 = 43_200.0;
-        let file_order = "or say --time none for the order of the file";
-        match (self.untimed, self.clock.spelling) {
-            (Some(place), Some(_)) => {
-                let error =
-                    Error::new("the event has no time").help(format!("fill it in, {file_order}"));
-                return Err(self.error_at(place, error));
-            }
-            (Some(_), None) => {
-                sample.note("the column of times is empty, so events keep their order".into())
-            }
-            (None, Some(Spelling::TimeOfDay)) => {
-                let wraps = |events| {
-                    self.delays(events)
-                        .flatten()
-                        .any(|delay| delay < -HALF_A_DAY)
-                };
-                if let Some(case) = cases.iter().position(wraps) {
-                    return Err(self
-                        .error_in_case(case, "seems to pass midnight, and its times have no date")
-                        .help(format!("add a column `date`, {file_order}")));
-                }
-            }
-            _ => {}
-        }
-        if self.clock.mixes_zones() {
-            sample.note("some times name a zone and some do not; those were taken as UTC".into());
-        }
-        let is_partly_timed = |events: &&[u32]| {
-            !events
-                .iter()
-                .map(|&event| self.clock.get(event).is_some())
-                .all_equal()
-        };
-        if !self.clock.is_complete(cases.events.len()) {
-            let partly = cases.iter().filter(is_partly_timed).count();
-            if partly > 0 {
-                sample.note(format!(
-                    "some events have no time, so the order of the file stands in {}",
-                    counted(partly, "case")
-                ));
-            }
-        }
-        Ok(())
-    }
-
-    /// A stable sort of each case whose events all have a time.
-    fn sort_by_time(&self, cases: &mut Cases) {
-        if self.clock.spelling.is_none() {
-            return;
-        }
-        let key = |&event: &u32| self.clock.get(event).map(|stamp| stamp.key());
-        for range in Cases::ranges(&cases.ends) {
+    /// A stable sort of each case whose events all have a time. Gives how many it changed.
+    pub(super) fn sort_by_time(&self, cases: &mut Cases) -> usize {
+        let mut changed = 0;
+        let mut keyed = Vec::new();
+        for range in Cases::ranges(&cases.ends).filter(|_| self.clock.spelling.is_some()) {
             let events = &mut cases.events[range];
-            if !events.is_sorted_by_key(key) && events.iter().all(|event| key(event).is_some()) {
-                events.sort_by_cached_key(key);
-            }
-        }
-    }
-
-    /// Where the dates can be read in several orders, they must all give the same traces.
-    fn settle_date_order(&mut self, cases: &Cases, sample: &mut Sample) -> Result<()> {
-        let orders = self.clock.possible_orders();
-        if let [order] = orders[..] {
-            self.clock.apply(order);
-            if self.options.date_order.is_none() {
-                sample.note(format!("dates were read in the order {order}"));
-            }
-            return Ok(());
-        }
-        let outcome = |&order| {
-            self.clock.apply(order);
-            let mut sorted = cases.clone();
-            self.sort_by_time(&mut sorted);
-            let said = |&event: &u32| {
-                (
-                    self.activities[event as usize],
-                    self.inputs.get(event),
-                    self.stages.get(event),
-                )
-            };
-            let timed = sorted
-                .iter()
-                .filter(|_| self.options.kind == Some(ModelKind::Ctmc));
-            let delays = timed.flat_map(|events| self.delays(events)).collect_vec();
-            (sorted.events.iter().map(said).collect_vec(), delays)
-        };
-        if orders.iter().rev().map(outcome).all_equal() {
-            return Ok(());
-        }
-        let (example, place) = self
-            .clock
-            .example
-            .clone()
-            .unwrap_or(("each date".into(), self.places[0]));
-        let choices = orders
-            .iter()
-            .map(|order| format!("--date-order {order}"))
-            .join(" or ");
-        let message = format!(
-            "{example} is ambiguous: no date shows which number is the day, and \
-                     the traces depend on it"
-        );
-        Err(self.error_at(place, Error::new(message).help(format!("say {choices}"))))
-    }
-
-    /// A name in several files is one case if each part follows the one before in time.
-    fn check_shared_cases(&self, cases: &Cases, sample: &mut Sample) -> Result<()> {
-        if self.files.len() == 1 || self.options.shared_cases.is_some() {
-            return Ok(());
-        }
-        let file_of = |event: u32| self.files.partition_point(|file| file.1 <= event as usize) - 1;
-        let mut shared = 0;
-        for (case, events) in cases.iter().enumerate() {
-            let (Some(first), Some(last)) = (events.first(), events.last()) else {
-                continue;
-            };
-            if file_of(*first) == file_of(*last) {
+            let key = |&event: &u32| Some((self.clock.get(event)?.key(), event));
+            if events.is_sorted_by_key(key) {
                 continue;
             }
-            let span = |part: &[u32]| {
-                let stamps = part
-                    .iter()
-                    .map(|&event| self.clock.get(event).map(|stamp| stamp.key()));
-                stamps
-                    .minmax()
-                    .into_option()
-                    .and_then(|(first, last)| first.zip(last))
-            };
-            let spans: Option<Vec<_>> = events
-                .chunk_by(|&a, &b| file_of(a) == file_of(b))
-                .map(span)
-                .collect();
-            let follow = |spans: Vec<_>| {
-                spans
-                    .into_iter()
-                    .sorted()
-                    .tuple_windows()
-                    .all(|(a, b): ((_, _), (_, _))| a != b && a.1 <= b.0)
-            };
-            if !spans.is_some_and(follow) {
-                return Err(self
-                    .error_in_case(
-                        case,
-                        &format!("is also in {}", self.files[file_of(*last)].0),
-                    )
-                    .help(
-                        "say --shared-cases join if those are parts of one case, or \
-                     --shared-cases apart",
-                    ));
+            keyed.clear();
+            keyed.extend(events.iter().map_while(key));
+            if keyed.len() == events.len() {
+                keyed.sort_unstable();
+                for (event, &(_, next)) in events.iter_mut().zip(&keyed) {
+                    *event = next;
+                }
+                changed += 1;
             }
-            shared += 1;
         }
-        if shared > 0 {
-            let shared = counted(shared, "case");
-            sample.note(format!(
-                "joined {shared} across files; --shared-cases apart keeps the parts separate"
-            ));
-        }
-        Ok(())
+        changed
     }
 
     /// A column called `input` makes an MDP by itself if it has an input for just each step.
     fn kind(&self, cases: &Cases, sample: &mut Sample) -> (ModelKind, InputPlace) {
-        let asked = self
-            .options
-            .kind
-            .or(self.options.input.as_ref().map(|_| ModelKind::Mdp));
-        if self.input_names.names.is_empty() || asked.is_some_and(|kind| kind != ModelKind::Mdp) {
+        let has_inputs = !self.input_names.names.is_empty();
+        let asked = self.options.kind.or((self.options.input.is_some()
+            || (self.options.expects_choices && has_inputs))
+            .then_some(ModelKind::Mdp));
+        if !has_inputs || asked.is_some_and(|kind| kind != ModelKind::Mdp) {
             return (asked.unwrap_or(ModelKind::Dtmc), InputPlace::Before);
         }
         let input = |event: &u32| self.inputs.get(*event);

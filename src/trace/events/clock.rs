@@ -84,6 +84,7 @@ pub(super) struct Clock {
     /// Whether there are dates without a zone, and with one.
     zoned: [bool; 2],
     joined: Vec<u8>,
+    recent_day: Option<([u8; 10], i64)>,
 }
 
 impl Clock {
@@ -103,6 +104,7 @@ impl Clock {
             example: None,
             zoned: [false; 2],
             joined: Vec::new(),
+            recent_day: None,
         }
     }
 
@@ -127,7 +129,7 @@ impl Clock {
         place: Place,
     ) -> Result<()> {
         let usual = if day.is_empty() && self.spelling == Some(Spelling::Date) {
-            date::parse_usual(time)
+            date::parse_usual(time, &mut self.recent_day)
         } else {
             None
         };
@@ -145,7 +147,9 @@ impl Clock {
                 stamp
             }
         };
-        self.wholes.resize(event, NO_TIME);
+        if self.wholes.len() < event {
+            self.wholes.resize(event, NO_TIME);
+        }
         self.wholes.push(stamp.whole);
         if stamp.fraction > 0.0 {
             self.fractions.resize(event, 0.0);

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::date;
+use super::{date, lifecycle};
 use crate::diagnostic::{Error, Result};
 use crate::ids::ModelKind;
 use crate::trace::ReadOptions;
@@ -39,7 +39,7 @@ impl Role {
                 "caseid",
                 "case casename casekey casenumber caseno casenr",
                 "traceid trace",
-                "sessionid session processinstanceid processinstance instanceid requestid \
+                "sessionid session processinstanceid processinstance instanceid requestid reqid \
                  correlationid transactionid runid run episodeid episode sequenceid blockid \
                  jobid orderid ticketid incidentid patientid",
                 "userid user customerid id",
@@ -50,7 +50,7 @@ impl Role {
                 "activityname",
                 "event eventname",
                 "output observation symbol",
-                "eventtype activityid task taskname action operation",
+                "eventtype eventaction activityid task taskname action operation",
                 "state status",
             ],
             Self::Time => &[
@@ -65,7 +65,11 @@ impl Role {
             ],
             Self::Date => &["date eventdate", "day"],
             Self::Input => &["input", "action"],
-            Self::Stage => &["lifecycletransition", "lifecycle"],
+            Self::Stage => &[
+                "lifecycletransition",
+                "lifecycle",
+                "transition eventtype type status state phase",
+            ],
         }
     }
 
@@ -92,6 +96,9 @@ impl Role {
         }
     }
 }
+
+/// Columns of whole numbers that order the events of a log without times.
+const COUNTS: &str = "step stepnumber seq seqno sequencenumber eventindex eventnumber";
 
 /// The value of an option that says that there is no such column.
 pub(super) const NONE: &str = "none";
@@ -133,13 +140,16 @@ pub(super) fn named(names: &[String], wanted: &str) -> Option<usize> {
 #[derive(Clone, Debug)]
 pub(super) struct Columns {
     pub positions: [Option<usize>; ROLES.len()],
+    /// Whether the case was guessed from a name such as `id`, with other columns left over.
+    pub is_case_doubtful: bool,
 }
 
 impl Columns {
-    /// Chooses among `names`, with a look at the values of the first event.
-    pub fn choose(names: &[String], first: &[String], options: &ReadOptions) -> Result<Self> {
+    /// Chooses among `names`, with a look at the first values of each column.
+    pub fn choose(names: &[String], values: &[Vec<String>], options: &ReadOptions) -> Result<Self> {
         let mut columns = Self {
             positions: [None; ROLES.len()],
+            is_case_doubtful: false,
         };
         let fault = |message: String, role: Role, alternative: &str| {
             let list = names
@@ -173,10 +183,13 @@ impl Columns {
             .into_iter()
             .filter(|role| role.option(options).is_none())
         {
-            columns.positions[role as usize] = columns.guess(role, names, first, options)?;
+            columns.positions[role as usize] = columns.guess(role, names, values, options)?;
         }
 
         let is_all_used = (0..names.len()).all(|at| names[at].is_empty() || columns.uses(at));
+        let case_rank =
+            columns.positions[Role::Case as usize].and_then(|at| Role::Case.rank(&names[at]));
+        columns.is_case_doubtful = options.case.is_none() && !is_all_used && case_rank > Some(2);
         let lacks = |role: Role| columns.positions[role as usize].is_none();
         let needed = match options.kind {
             _ if lacks(Role::Activity) => Some((Role::Activity, "")),
@@ -205,29 +218,50 @@ impl Columns {
         &self,
         role: Role,
         names: &[String],
-        first: &[String],
+        values: &[Vec<String>],
         options: &ReadOptions,
     ) -> Result<Option<usize>> {
-        let value = |at: usize| first.get(at).map_or(&[][..], |value| value.as_bytes());
-        let is_wanted = |rank: usize| match role {
-            Role::Input => options
-                .kind
-                .map_or(rank == 0, |kind| kind == ModelKind::Mdp),
-            Role::Date => self.positions[Role::Time as usize]
-                .is_some_and(|at| date::time_of_day(value(at)).is_some()),
+        let values = |at: usize| values.get(at).map_or(&[][..], Vec::as_slice);
+        let first = |at: usize| values(at).first().map_or("", String::as_str);
+        let has_date = |at: usize| date::is_evident(first(at).as_bytes());
+        let time = self.positions[Role::Time as usize].map(first);
+        let is_time_of_day = time.is_some_and(|time| date::time_of_day(time.as_bytes()).is_some());
+        // Beside a column `date`, 0900 is a time of day.
+        let is_compact =
+            time.is_some_and(|time| matches!(time.len(), 4 | 6) && time.parse::<u32>().is_ok());
+        let free = || (0..names.len()).filter(|&at| !self.uses(at));
+        let is_wanted = |&(rank, at): &(usize, usize)| match role {
+            Role::Input => options.wants_inputs() || (options.kind.is_none() && rank == 0),
+            Role::Date => is_time_of_day || (is_compact && has_date(at)),
+            Role::Stage => rank < 2 || lifecycle::are_stages(values(at)),
             _ => true,
         };
-        let free = || (0..names.len()).filter(|&at| !self.uses(at));
-        let ranked = free()
+        let may_be_input = |at: usize| {
+            role == Role::Activity
+                && options.wants_inputs()
+                && Role::Input.rank(&names[at]).is_some()
+        };
+        let mut best = free()
             .filter_map(|at| Some((role.rank(&names[at])?, at)))
-            .filter(|&(rank, _)| is_wanted(rank));
-        let mut best = ranked
-            .min_set_by_key(|&(rank, _)| rank)
+            .filter(is_wanted)
+            .min_set_by_key(|&(rank, at)| (may_be_input(at), rank))
             .into_iter()
             .map(|(_, at)| at)
             .collect_vec();
-        if best.is_empty() && matches!(role, Role::Time | Role::Date) && is_wanted(0) {
-            best.extend(free().filter(|&at| date::is_evident(value(at))));
+        if best.is_empty() && (role == Role::Time || (role == Role::Date && is_time_of_day)) {
+            best.extend(free().filter(|&at| has_date(at)));
+        }
+        if best.is_empty() && role == Role::Time {
+            let orders = |&at: &usize| {
+                let name = plain(&names[at]);
+                let is_count = options.kind != Some(ModelKind::Ctmc)
+                    && COUNTS.split(' ').contains(&&*name)
+                    && first(at).parse::<u64>().is_ok();
+                let speaks_of_time =
+                    name.contains("time") || name.ends_with("at") || name.ends_with("ed");
+                is_count || (speaks_of_time && date::holds_stamp(first(at)))
+            };
+            best.extend(free().filter(orders));
         }
         match best[..] {
             [first, second, ..] if !matches!(role, Role::Date | Role::Stage) => {

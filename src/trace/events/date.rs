@@ -76,12 +76,13 @@ const FILLERS: [&str; 5] = ["st", "nd", "rd", "th", "of"];
 
 /// A date, with or without a time.
 pub(super) fn parse(text: &[u8]) -> Option<Moment> {
-    parse_usual(text).or_else(|| parse_any(text))
+    parse_usual(text, &mut None).or_else(|| parse_any(text))
 }
 
-/// A short cut for `2020-03-04 15:06:07`, whose digits have fixed places.
+/// A short cut for `2020-03-04 15:06:07`, whose digits have fixed places. Most rows have the day
+/// of the row before, which is kept as `recent`.
 #[inline(always)]
-pub(super) fn parse_usual(text: &[u8]) -> Option<Moment> {
+pub(super) fn parse_usual(text: &[u8], recent: &mut Option<([u8; 10], i64)>) -> Option<Moment> {
     let (fixed, rest) = text.split_first_chunk::<19>()?;
     let [b'-' | b'/', b'-' | b'/', b' ' | b'T', b':', b':'] =
         [fixed[4], fixed[7], fixed[10], fixed[13], fixed[16]]
@@ -95,10 +96,16 @@ pub(super) fn parse_usual(text: &[u8]) -> Option<Moment> {
         );
         (tens < 10 && ones < 10).then(|| u16::from(tens * 10 + ones))
     };
-    let day = day_start(
-        [pair(0)? * 100 + pair(2)?, pair(5)?, pair(8)?],
-        DateOrder::Ymd,
-    )?;
+    let spelling = *fixed.first_chunk()?;
+    let day = match *recent {
+        Some((known, day)) if known == spelling => day,
+        _ => {
+            let numbers = [pair(0)? * 100 + pair(2)?, pair(5)?, pair(8)?];
+            recent
+                .insert((spelling, day_start(numbers, DateOrder::Ymd)?))
+                .1
+        }
+    };
     let mut rest = Text(rest);
     let mut moment = rest.after_seconds(pair(11)?.into(), pair(14)?.into(), pair(17)?.into())?;
     if !rest.0.is_empty() {
@@ -189,6 +196,16 @@ pub(super) fn is_evident(text: &[u8]) -> bool {
         .split(|byte| !byte.is_ascii_digit())
         .any(|digits| digits.len() == 4);
     (has_year || text.contains(&b':')) && parse(text).is_some()
+}
+
+/// Whether `text` is a Unix time from 2001 to 2033, or has a time such as `09:30:15` in it.
+pub(super) fn holds_stamp(text: &str) -> bool {
+    let whole = text.split('.').next().unwrap_or_default();
+    let is_unix = [10, 13, 16, 19].contains(&whole.len())
+        && whole.starts_with('1')
+        && whole.parse::<u64>().is_ok();
+    let is_time = |part: &[u8]| part[2] == b':' && part[5] == b':' && time_of_day(part).is_some();
+    is_unix || text.as_bytes().windows(8).any(is_time)
 }
 
 /// A time with no date, such as `9:30:15.5 PM`.
@@ -319,6 +336,7 @@ mod tests {
             "yesterday",
             "10:15:00",
             "1583334367",
+            "2020-03-04 10:01.5",
         ] {
             assert_eq!(parse(text.as_bytes()), None, "{text}");
         }

@@ -88,13 +88,17 @@ impl<'a> Text<'a> {
     pub fn time(&mut self) -> Option<Moment> {
         let (hour, _) = self.digits(2)?;
         // A dash separates the parts only if it has from the start. Later it begins a zone.
-        let marks: &[u8] = if self.0.first() == Some(&b'-') {
-            b"-"
-        } else {
-            b":."
+        let mark = match self.0.first() {
+            Some(b'-') => b"-",
+            Some(b'.') => b".",
+            _ => b":",
         };
-        let minute = self.sixtieths(marks).unwrap_or(0);
-        let second = self.sixtieths(marks).unwrap_or(0);
+        let minute = self.sixtieths(mark).unwrap_or(0);
+        let second = match self.sixtieths(mark) {
+            // `10:01.5` is what a spreadsheet leaves of a time: minutes and seconds, with no hour.
+            None if matches!(self.0, [b'.' | b',', b'0'..=b'9', ..]) => return None,
+            second => second.unwrap_or(0),
+        };
         self.after_seconds(hour, minute, second)
     }
 

@@ -1,11 +1,13 @@
 //! Whether a file is a table of events or lines of symbols, and where the table's header is.
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::columns::{self, Columns, ROLES, Role};
 use super::date;
 use crate::diagnostic::{Error, Result};
 use crate::trace::fields::{self, Row};
+use crate::trace::input::is_comment;
 use crate::trace::{ReadOptions, Separator};
 
 /// How far down a header may be, below titles and comments.
@@ -17,6 +19,8 @@ pub(in crate::trace) struct Header {
     pub row: Row,
     pub(super) separator: Separator,
     pub(super) columns: Columns,
+    /// Whether rows that start like comments are comments. Not if most rows do.
+    pub(super) has_comments: bool,
 }
 
 /// The start of a file under one separator.
@@ -51,7 +55,8 @@ impl Grid {
         {
             Some(_) => ROLES.len(),
             None => usize::from(
-                role != Role::Date && names.iter().any(|name| role.rank(name).is_some()),
+                !matches!(role, Role::Date | Role::Stage)
+                    && names.iter().any(|name| role.rank(name).is_some()),
             ),
         };
         ROLES.into_iter().map(weight).sum()
@@ -104,50 +109,76 @@ impl Grid {
         self.candidates().find(|&at| width(at) >= usual)
     }
 
-    /// Whether the rows from here have a column of dates, as no lines of symbols would.
-    fn has_dates(&self, from: usize) -> bool {
-        let is_date = |row: &Row, at: usize| {
-            row.fields
-                .get(at)
-                .is_some_and(|field| date::is_evident(field.as_bytes()))
-        };
+    /// Whether the rows from here have a column of times, as no lines of symbols would.
+    fn has_times(&self, from: usize) -> bool {
         let rows = &self.rows[from..];
-        rows.first().is_some_and(|first| {
-            (0..first.fields.len()).any(|at| rows.iter().all(|row| is_date(row, at)))
-        })
+        let has_times = |at: usize| {
+            let column = || {
+                rows.iter()
+                    .map(|row| row.fields.get(at).map_or("", |field| field))
+            };
+            column().all(|field| date::is_evident(field.as_bytes()))
+                || (column().all(date::holds_stamp) && column().unique().count() >= 3)
+        };
+        rows.first()
+            .is_some_and(|first| (0..first.fields.len()).any(has_times))
+    }
+
+    /// Whether the first column numbers cases or lines, and the others have the symbols.
+    fn starts_with_names(&self) -> bool {
+        const FEWEST_NAMES: usize = 12;
+        let names: FxHashSet<_> = self.rows.iter().map(|row| &row.fields[0]).collect();
+        let later: FxHashSet<_> = self.rows.iter().flat_map(|row| &row.fields[1..]).collect();
+        let is_numbered =
+            |name: &&String| name.ends_with(|c: char| c.is_ascii_digit()) && !name.contains('=');
+        let is_regular = self.rows.iter().map(|row| row.fields.len()).all_equal();
+        // A table repeats its cases. Lines differ in length, and each has its own name.
+        is_regular != (names.len() == self.rows.len())
+            && names.len() >= FEWEST_NAMES.max(later.len())
+            && later.len() > 1
+            && names.iter().all(is_numbered)
+            && names.is_disjoint(&later)
     }
 
     fn header(&self, at: usize, options: &ReadOptions) -> Result<Header> {
-        let first = self.rows.get(at + 1).map_or(&[][..], |row| &row.fields);
-        let row = self.rows[at].clone();
-        let columns = Columns::choose(&row.fields, first, options)?;
-        Ok(Header {
-            row,
-            separator: self.separator,
-            columns,
-        })
+        let (mut row, mut below) = (self.rows[at].clone(), &self.rows[at + 1..]);
+        // Markdown and the shells of databases underline the header.
+        let is_rule = |row: &&Row| {
+            let text = row.fields.concat();
+            text.contains("---") && text.chars().all(|c| "-+: ".contains(c))
+        };
+        if let Some(rule) = below.first().filter(is_rule) {
+            (row.last_line, below) = (rule.last_line, &below[1..]);
+        }
+        self.table(row, below, options)
     }
 
     /// A table whose first row is an event.
     fn without_header(&self, at: usize, options: &ReadOptions) -> Result<Header> {
-        let first = &self.rows[at];
-        let width = self
-            .rows
-            .iter()
-            .map(|row| row.fields.len())
-            .max()
-            .unwrap_or(0);
-        let fields = (1..=width).map(|number| number.to_string()).collect_vec();
-        let columns = Columns::choose(&fields, &first.fields, options)?;
+        let widths = self.rows.iter().map(|row| row.fields.len());
+        let numbers = 1..=widths.max().unwrap_or(0);
         let row = Row {
-            line: first.line,
-            last_line: first.line - 1,
-            fields,
+            line: self.rows[at].line,
+            last_line: self.rows[at].line - 1,
+            fields: numbers.map(|number| number.to_string()).collect(),
         };
+        self.table(row, &self.rows[at..], options)
+    }
+
+    fn table(&self, row: Row, below: &[Row], options: &ReadOptions) -> Result<Header> {
+        let (comments, events): (Vec<_>, Vec<_>) = below
+            .iter()
+            .partition(|row| is_comment(row.fields[0].as_bytes()));
+        let values = |at: usize| {
+            let values = events.iter().filter_map(|row| row.fields.get(at));
+            values.filter(|value| !value.is_empty()).cloned().collect()
+        };
+        let values = (0..row.fields.len()).map(values).collect_vec();
         Ok(Header {
+            columns: Columns::choose(&row.fields, &values, options)?,
             row,
             separator: self.separator,
-            columns,
+            has_comments: comments.len() <= events.len(),
         })
     }
 }
@@ -235,9 +266,9 @@ pub(in crate::trace) fn find_header(
         let Some(top) = grid.top().filter(|&top| grid.rows[top].fields.len() > 1) else {
             continue;
         };
-        if grid.has_dates(top) {
+        if grid.has_times(top) {
             return Err(or_lines(Error::new(
-                "it has a column of dates like a table of events, but no header",
+                "it has a column of times like a table of events, but no header",
             ))
             .help("number its columns, as in --case 1 --activity 2 --time 3"));
         }
@@ -246,8 +277,20 @@ pub(in crate::trace) fn find_header(
             .map(|row| row.fields.len())
             .all_equal()
             && grid.rows.len() > 3;
-        if grid.stands_apart(top) && (grid.has_dates(top + 1) || (is_spreadsheet && is_regular)) {
+        let is_numbered = |row: &Row| row.fields[0].contains(|c: char| c.is_ascii_digit());
+        let numbers_begin =
+            !is_numbered(&grid.rows[top]) && grid.rows[top + 1..].iter().all(is_numbered);
+        if grid.stands_apart(top)
+            && (grid.has_times(top + 1) || (is_regular && (is_spreadsheet || numbers_begin)))
+        {
             return grid.header(top, options).map(Some).map_err(or_lines);
+        }
+        if grid.starts_with_names() {
+            let error = Error::new("its first column seems to name cases, but it has no header");
+            return Err(or_lines(error).help(
+                "for one event a row, say --case 1 --activity 2; for one trace a line, \
+                 remove that column",
+            ));
         }
     }
     Ok(None)

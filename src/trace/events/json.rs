@@ -1,12 +1,13 @@
-//! JSON Lines: one event a line, as an object. The keys of inner objects are joined by dots.
+//! JSON Lines, and arrays of events. An event is an object, and the keys of inner objects are
+//! joined by dots.
 
 use std::fmt::{self, Write};
 
 use indexmap::IndexMap;
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-use super::Events;
 use super::columns::{Columns, NONE, ROLES, Role, named};
+use super::{Events, json_stream};
 use crate::diagnostic::{Error, Result};
 use crate::trace::input::Input;
 use crate::trace::reading::quoted;
@@ -18,22 +19,35 @@ pub(in crate::trace) fn read(
     events: &mut Events<'_>,
 ) -> Result<(Format, String)> {
     let mut keys = Keys::default();
+    let first_line = input
+        .head
+        .split(|&byte| byte == b'\n')
+        .map(<[u8]>::trim_ascii)
+        .find(|line| matches!(line, [b'{' | b'[', ..]));
+    let is_spread = matches!(
+        first_line,
+        Some([b'[', ..] | [b'{'] | [b'{', .., b',' | b'['])
+    );
+    let for_each_object =
+        |input: &mut Input<'_>, visit: &mut dyn FnMut(&[u8], u64) -> Result<()>| match is_spread {
+            true => json_stream::for_each_object(input, visit),
+            false => input.for_each_line(|input| visit(&input.text, input.line())),
+        };
     // The head has the keys of many events, in case the first lacks some.
-    let mut first_values = IndexMap::new();
-    let mut note_keys = |keys: &mut Keys, line: &[u8]| {
-        keys.visit(line, &mut |key, value| {
-            if !first_values.contains_key(key) {
-                first_values.insert(key.to_owned(), value.to_owned());
-            }
+    let mut first_values = IndexMap::<String, Vec<String>>::new();
+    let mut head = Input::of(&input.head[..]);
+    head.name.clone_from(&input.name);
+    head.skip_to_line(input.line())?;
+    let looked = for_each_object(&mut head, &mut |object, _| {
+        keys.visit(object, &mut |key, value| {
+            let values = first_values.entry(key.to_owned()).or_default();
+            values.extend((!value.is_empty()).then(|| value.to_owned()));
         })
-    };
-    if !input.next_line()? {
-        return Err(Error::new("it holds no traces"));
-    }
-    note_keys(&mut keys, &input.text).map_err(|error| error.on_line(&input.name, input.line()))?;
-    for line in input.head.split(|&byte| byte == b'\n') {
-        // A broken line gets its error below, with its number.
-        let _ = note_keys(&mut keys, line);
+    });
+    drop(head);
+    if first_values.is_empty() {
+        looked?;
+        return Err(Error::new("it holds no objects with texts or numbers").help(ADVICE));
     }
     let (mut names, values): (Vec<_>, Vec<_>) = first_values.into_iter().unzip();
     // An input may first appear far down.
@@ -44,15 +58,16 @@ pub(in crate::trace) fn read(
         names.push(input.to_owned());
     }
     let columns = Columns::choose(&names, &values, events.options)?;
+    events.is_case_doubtful |= columns.is_case_doubtful;
     let (wanted, present) = (
         columns.positions.map(|at| at.map(|at| names[at].as_str())),
         columns.present(),
     );
 
     let mut cells: [String; ROLES.len()] = Default::default();
-    let mut add = |input: &mut Input<'_>| {
+    for_each_object(input, &mut |object, line| {
         cells.iter_mut().for_each(String::clear);
-        keys.visit(&input.text, &mut |key, value| {
+        keys.visit(object, &mut |key, value| {
             for (cell, _) in cells
                 .iter_mut()
                 .zip(wanted)
@@ -76,17 +91,19 @@ pub(in crate::trace) fn read(
         events.add_row(
             &cells.each_ref().map(String::as_bytes),
             &present,
-            input.line(),
+            line,
             Separator::Comma,
         )
-    };
-    add(input).map_err(|error| error.on_line(&input.name, input.line()))?;
-    input.for_each_line(add)?;
+    })?;
+    let format = if is_spread { "JSON" } else { "JSON Lines" };
     Ok((
         Format::Jsonl,
-        format!("JSON Lines ({})", columns.describe(&names)),
+        format!("{format} ({})", columns.describe(&names)),
     ))
 }
+
+pub(super) const ADVICE: &str = "each event is an object, on its own line or in one array; \
+    `jq '.events'` takes such an array out of an object";
 
 /// From here on, floating-point numbers skip whole numbers.
 const ROUNDED: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
@@ -104,9 +121,8 @@ impl Keys {
     /// Calls `found` with each text, number and truth value of the object, and its key.
     fn visit(&mut self, line: &[u8], found: &mut dyn FnMut(&str, &str)) -> Result<()> {
         let line = text(line.trim_ascii())?;
-        let advice = "JSON Lines has one whole object a line; `jq -c '.[]'` makes that of an array";
         if !line.starts_with('{') {
-            return Err(Error::new("the line is not a JSON object").help(advice));
+            return Err(Error::new("the line is not a JSON object").help(ADVICE));
         }
         self.path.clear();
         self.has_rounded = false;
@@ -121,7 +137,7 @@ impl Keys {
             .map_err(|cause| {
                 let error = Error::new(format!("invalid JSON: {cause}").replace("line 1 ", ""));
                 if cause.is_eof() {
-                    error.help(advice)
+                    error.help(ADVICE)
                 } else {
                     error
                 }

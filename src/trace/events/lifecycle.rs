@@ -32,6 +32,17 @@ impl Stage {
     }
 }
 
+/// Whether the values of a column with a vague name, such as `type`, are starts and completions.
+pub(super) fn are_stages(values: &[String]) -> bool {
+    let stages = values
+        .iter()
+        .map(|value| Stage::of(&value.to_lowercase()))
+        .collect_vec();
+    stages.contains(&Stage::Start)
+        && stages.contains(&Stage::Complete)
+        && !stages.contains(&Stage::Other)
+}
+
 /// What is left to account for, of one activity in one case.
 #[derive(Default)]
 struct Runs {

@@ -1,12 +1,15 @@
 //! Logs with one event a row or element: tables, JSON Lines and XES.
 
 mod assemble;
+mod cases;
+mod checks;
 mod clock;
 mod columns;
 mod date;
 mod date_text;
 mod header;
 mod json;
+mod json_stream;
 mod lifecycle;
 mod table;
 mod xes;
@@ -17,10 +20,11 @@ pub(super) use table::read as read_table;
 pub(super) use xes::read as read_xes;
 
 use super::reading::Place;
-use super::symbols::{Interner, Symbols, same};
+use super::symbols::Symbols;
 use super::{Lifecycle, ReadOptions, Separator, SharedCases};
 use crate::diagnostic::{Error, Result};
 use crate::ids::{InputId, ModelKind, OutputId};
+use cases::CaseColumn;
 use clock::Clock;
 use columns::{ROLES, Role};
 
@@ -55,15 +59,16 @@ pub(super) struct Events<'a> {
     options: &'a ReadOptions,
     /// The name of each file, with the number of events before it.
     files: Vec<(String, usize)>,
-    case_names: Interner,
-    /// Where each case first appears.
-    places: Vec<Place>,
+    cases: CaseColumn,
+    /// The first line of the file being read, if that is a table with no column of cases.
+    lone_case: Option<u64>,
     /// Whether any file tells cases apart.
     has_cases: bool,
+    /// Whether the column of cases of any file is a weak guess.
+    is_case_doubtful: bool,
     activity_names: Symbols<OutputId>,
     input_names: Symbols<InputId>,
     stage_names: Symbols<OutputId>,
-    cases: Vec<u32>,
     activities: Vec<OutputId>,
     inputs: Optional,
     stages: Optional,
@@ -84,13 +89,13 @@ impl<'a> Events<'a> {
         Ok(Self {
             options,
             files: Vec::new(),
-            case_names: Interner::default(),
-            places: Vec::new(),
+            cases: CaseColumn::default(),
+            lone_case: None,
             has_cases: false,
+            is_case_doubtful: false,
             activity_names: Symbols::default(),
             input_names: Symbols::default(),
             stage_names: Symbols::default(),
-            cases: Vec::new(),
             activities: Vec::new(),
             inputs: Optional::default(),
             stages: Optional::default(),
@@ -101,21 +106,34 @@ impl<'a> Events<'a> {
 
     /// Grows with each event and each case.
     pub fn len(&self) -> usize {
-        self.cases.len() + self.places.len()
+        self.activities.len() + self.cases.places.len()
     }
 
     pub fn begin_file(&mut self, name: &str) {
-        self.files.push((name.to_owned(), self.cases.len()));
+        self.cases.file = self.files.len() as u32;
+        self.files.push((name.to_owned(), self.activities.len()));
         if self.options.shared_cases == Some(SharedCases::Apart) {
-            self.case_names.forget();
+            self.cases.forget();
         }
     }
 
-    fn place(&self, line: u64, case: u32) -> Place {
+    pub fn end_file(&mut self) {
+        self.cases.settle(self.activities.len());
+        if let Some(line) = self.lone_case.take() {
+            self.end_case(b"", line);
+        }
+    }
+
+    /// Makes a case of the events that have none yet.
+    fn end_case(&mut self, name: &[u8], line: u64) {
+        self.cases.add_case(name, self.activities.len(), line);
+    }
+
+    fn place(&self, line: u64) -> Place {
         Place {
             line,
-            file: self.files.len() as u32 - 1,
-            case: Some(case),
+            file: self.cases.file,
+            case: None,
         }
     }
 
@@ -123,15 +141,8 @@ impl<'a> Events<'a> {
         error.on_line(&self.files[place.file as usize].0, place.line)
     }
 
-    /// Adds a case that no other event or file can refer to.
-    fn add_case(&mut self, name: &[u8], line: u64) -> u32 {
-        let case = self.case_names.push(name);
-        self.places.push(self.place(line, case));
-        case
-    }
-
     /// Adds the event of a row. If its table has no column of cases, the table is one case.
-    #[inline]
+    #[inline(always)]
     fn add_row(
         &mut self,
         cells: &Cells<'_>,
@@ -140,30 +151,25 @@ impl<'a> Events<'a> {
         separator: Separator,
     ) -> Result<()> {
         let name = cells[Role::Case as usize];
-        let file_start = self.files.last().map_or(0, |file| file.1);
-        let previous = self.cases[file_start..].last().copied();
-        let case = if !present[Role::Case as usize] {
-            previous.unwrap_or_else(|| self.add_case(name, line))
+        if !present[Role::Case as usize] {
+            self.lone_case.get_or_insert(line);
         } else if name.is_empty() {
             return Err(Error::new("the event has no case"));
         } else {
             self.has_cases = true;
-            let goes_on = previous.filter(|&case| same(self.case_names.get(case), name));
-            goes_on.unwrap_or_else(|| self.case_names.intern_mostly_ascending(name))
-        };
-        if case as usize == self.places.len() {
-            self.places.push(self.place(line, case));
+            self.cases.add_event(name, self.activities.len(), line);
         }
         if present[Role::Time as usize] && cells[Role::Time as usize].is_empty() {
-            self.untimed = self.untimed.or(Some(self.place(line, case)));
+            self.untimed = self.untimed.or(Some(self.place(line)));
         }
-        self.add(case, cells, line, separator)
+        self.add(cells, line, separator)
     }
 
-    #[inline]
-    fn add(&mut self, case: u32, cells: &Cells<'_>, line: u64, separator: Separator) -> Result<()> {
+    /// Adds all of an event but its case.
+    #[inline(always)]
+    fn add(&mut self, cells: &Cells<'_>, line: u64, separator: Separator) -> Result<()> {
         let [_, activity, time, date, input, stage] = *cells;
-        let event = self.cases.len();
+        let event = self.activities.len();
         if event == MOST_EVENTS {
             return Err(Error::new(format!(
                 "the log is over the limit of {MOST_EVENTS} events"
@@ -173,9 +179,8 @@ impl<'a> Events<'a> {
             return Err(Error::new("the event has no activity"));
         }
         self.activities.push(self.activity_names.intern(activity)?);
-        self.cases.push(case);
         if !time.is_empty() {
-            let place = self.place(line, case);
+            let place = self.place(line);
             self.clock.add(event, date, time, separator, place)?;
         }
         if !input.is_empty() {

@@ -1,28 +1,18 @@
 //! Event tables in CSV, with any separator.
 
-use std::io::{self, Read};
-use std::ops::Range;
+use std::io::BufRead;
 
-use csv::{ByteRecord, ReaderBuilder, Terminator};
 use itertools::Itertools;
 
 use super::columns::{ROLES, Role};
-use super::{Cells, Events, Header};
+use super::{Events, Header};
 use crate::diagnostic::{Error, Result, counted};
 use crate::files;
-use crate::trace::fields::badly_quoted;
-use crate::trace::input::{BYTE_ORDER_MARK, Input};
+use crate::trace::fields::{self, Quotes};
+use crate::trace::input::{BYTE_ORDER_MARK, Input, is_comment};
 use crate::trace::sample::Sample;
 use crate::trace::symbols::same;
-use crate::trace::{Format, Separator};
-
-/// A row that we add at the end. The `csv` crate lets an open quote take the rest of the file,
-/// and then takes this too.
-const LAST_ROW: &[u8] = b"\n\0\n";
-
-/// How much one thread splits into rows while another takes in the rows before.
-const BATCH_ROWS: usize = 1 << 13;
-const BATCH_BYTES: usize = 1 << 20;
+use crate::trace::{Format, Separator, plain_rows};
 
 pub(in crate::trace) fn read(
     input: &mut Input<'_>,
@@ -31,199 +21,165 @@ pub(in crate::trace) fn read(
     sample: &mut Sample,
 ) -> Result<(Format, String)> {
     input.skip_to_line(header.row.last_line)?;
-    let Header {
-        separator, columns, ..
-    } = header;
-    let (name, present) = (&input.name, columns.present());
-    let used = ROLES
-        .into_iter()
-        .filter_map(|role| Some((role, columns.positions[role as usize]?)))
-        .collect_vec();
-    let mut rows = Rows {
-        name,
+    let (name, separator) = (input.name.clone(), header.separator);
+    events.is_case_doubtful |= header.columns.is_case_doubtful;
+    let mut table = Table {
         header,
-        used: &used,
-        lines_above: input.line(),
-        previous_line: input.line(),
-        reader: ReaderBuilder::new()
-            .has_headers(false)
-            .flexible(true)
-            .delimiter(*separator as u8)
-            // With one byte for a line end, the reader's line numbers are exact.
-            .terminator(Terminator::Any(b'\n'))
-            .buffer_capacity(1 << 16)
-            .from_reader(input.reader.by_ref().chain(LAST_ROW)),
-        record: ByteRecord::new(),
-        long_rows: Vec::new(),
+        present: header.columns.present(),
+        positions: header.columns.positions.map(|at| at.unwrap_or(usize::MAX)),
+        events,
+        comments: 0,
     };
-    let mut add = |batch: &Batch| {
-        let mut cells = Cells::default();
-        let mut spans = &batch.spans[..];
-        for &line in &batch.lines {
-            let row = spans.split_off(..used.len()).unwrap_or_default();
-            for (&(role, _), span) in used.iter().zip(row) {
-                cells[role as usize] = &batch.text[span.clone()];
-            }
-            events
-                .add_row(&cells, &present, line, *separator)
-                .map_err(|error| error.on_line(name, line))?;
+    let (mut text, mut ends, mut long_rows) = (Vec::new(), Vec::new(), Vec::new());
+    loop {
+        if separator != Separator::Space {
+            let mut line = input.line();
+            let size = plain_rows::split(input.reader.fill_buf()?, separator, |row| {
+                line += 1;
+                table.add(row, line)
+            });
+            input.pass(size.map_err(|error| error.on_line(&name, line))?, line);
         }
-        Ok::<_, Error>(())
-    };
-    let (mut batch, mut next) = (Batch::default(), Batch::default());
-    let mut filled = rows.fill(&mut batch);
-    while matches!(filled, Ok(true)) {
-        let added;
-        (added, filled) = rayon::join(|| add(&batch), || rows.fill(&mut next));
-        added?;
-        std::mem::swap(&mut batch, &mut next);
+        // The next row has awkward quotes, or goes on beyond the buffer.
+        if !input.next_line()? {
+            break;
+        }
+        // Its quotes need not be in pairs.
+        if header.has_comments && is_comment(&input.text) {
+            table.comments += 1;
+            continue;
+        }
+        let line = input.line();
+        text.clear();
+        ends.clear();
+        ends.push(0);
+        fields::split(input, separator, Quotes::Loose, |field| {
+            text.extend_from_slice(field);
+            ends.push(text.len());
+            Ok(())
+        })
+        .and_then(|()| {
+            let fields = ends.array_windows().map(|&[from, to]| &text[from..to]);
+            table.add(&fields.collect_vec(), line)
+        })
+        .map_err(|error| error.on_line(&name, line))?;
+        long_rows.extend((input.line() > line).then_some(line));
     }
-    // The rows above a faulty one may have faults of their own, which come first.
-    add(&batch).and(filled)?;
 
-    if let Some(first) = rows.long_rows.first() {
-        let count = counted(rows.long_rows.len(), "row");
+    input.comments += table.comments;
+    if let Some(first) = long_rows.first() {
+        let count = counted(long_rows.len(), "row");
         sample.note(format!(
             "{name}: quotes span several lines in {count}, first on line {first}"
         ));
     }
-    let format = if *separator == Separator::Tab {
-        Format::Tsv
-    } else {
-        Format::Csv
+    let format = match separator {
+        Separator::Tab => Format::Tsv,
+        _ => Format::Csv,
     };
-    let columns = columns.describe(&header.row.fields);
+    let columns = header.columns.describe(&header.row.fields);
     Ok((
         format,
         format!("a {separator}-separated event table ({columns})"),
     ))
 }
 
-/// Rows that are events.
-#[derive(Default)]
-struct Batch {
-    text: Vec<u8>,
-    /// Row after row, where the cells of the used columns are in `text`.
-    spans: Vec<Range<usize>>,
-    lines: Vec<u64>,
-}
-
-/// The rows below a header.
-struct Rows<'a, R> {
-    name: &'a str,
+struct Table<'a, 'b> {
     header: &'a Header,
-    used: &'a [(Role, usize)],
-    reader: csv::Reader<R>,
-    record: ByteRecord,
-    lines_above: u64,
-    previous_line: u64,
-    /// The lines on which rows of several lines begin.
-    long_rows: Vec<u64>,
+    present: [bool; ROLES.len()],
+    /// Beyond every row for a role without a column.
+    positions: [usize; ROLES.len()],
+    events: &'a mut Events<'b>,
+    comments: usize,
 }
 
-impl<R: Read> Rows<'_, R> {
-    /// Replaces the batch by the next one, and says whether more may follow.
-    fn fill(&mut self, batch: &mut Batch) -> Result<bool> {
-        batch.text.clear();
-        batch.spans.clear();
-        batch.lines.clear();
+impl Table<'_, '_> {
+    #[inline(always)]
+    fn add(&mut self, row: &[&[u8]], line: u64) -> Result<()> {
         let names = &self.header.row.fields;
+        let cell_at = |at: usize| row.get(at).map_or(&[][..], |field| cell(field));
+        let [case, activity, time, date, input, stage] = self.positions;
+        let cells = [
+            cell_at(case),
+            cell_at(activity),
+            cell_at(time),
+            cell_at(date),
+            cell_at(input),
+            cell_at(stage),
+        ];
+        let symbol = cells[Role::Activity as usize];
+        let is_unusual = symbol.is_empty()
+            || row.len() > names.len()
+            || matches!(row[0], [b'#' | b'/', ..])
+            || same(symbol, names[activity].as_bytes());
+        if is_unusual && !self.is_event(row)? {
+            return Ok(());
+        }
+        let known = self.events.activity_names.names.len();
+        self.events
+            .add_row(&cells, &self.present, line, self.header.separator)?;
+        if self.events.activity_names.names.len() > known {
+            self.refuse_other_header(row)?;
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn refuse_other_header(&self, row: &[&[u8]]) -> Result<()> {
+        let header = &self.header.row;
+        let is_named = |name: &String| row.iter().any(|field| cell(field) == name.as_bytes());
+        if header.last_line < header.line || !header.fields.iter().all(is_named) {
+            return Ok(());
+        }
+        Err(
+            Error::new("the row is a second header, with the columns in another order")
+                .help("give the tables as separate files"),
+        )
+    }
+
+    #[cold]
+    fn is_event(&mut self, row: &[&[u8]]) -> Result<bool> {
+        let header = &self.header.row;
+        let is_blank = |fields: &[&[u8]]| fields.iter().all(|field| cell(field).is_empty());
         // Tables that were joined with `cat` repeat their header.
-        let has_header = self.header.row.last_line >= self.header.row.line;
-        let first_name = names[self.used[0].1].as_bytes();
-        while batch.lines.len() < BATCH_ROWS && batch.text.len() < BATCH_BYTES {
-            if !self
-                .reader
-                .read_byte_record(&mut self.record)
-                .map_err(io::Error::from)?
-            {
-                return Ok(false);
-            }
-            let line = self.first_line()?;
-            let (record, text) = (&self.record, self.record.as_slice());
-            let cell_at = |column| cell(record.get(column).unwrap_or(&text[..0]));
-            let first = cell_at(self.used[0].1);
-            let is_blank = || {
-                record
-                    .iter()
-                    .all(|field| matches!(field.trim_ascii(), [] | [0]))
-            };
-            let is_header = || {
-                has_header
-                    && record
-                        .iter()
-                        .zip(names)
-                        .all(|(field, name)| cell(field) == name.as_bytes())
-            };
-            if (matches!(first, [] | [0]) && is_blank()) || (same(first, first_name) && is_header())
-            {
-                continue;
-            }
-            if record.len() > names.len() {
-                check_width(record, names.len()).map_err(|error| error.on_line(self.name, line))?;
-            }
-            let span = |cell: &[u8]| {
-                let start = batch.text.len() + (cell.as_ptr().addr() - text.as_ptr().addr());
-                start..start + cell.len()
-            };
-            batch.spans.push(span(first));
-            for &(_, column) in &self.used[1..] {
-                batch.spans.push(span(cell_at(column)));
-            }
-            batch.text.extend_from_slice(text);
-            batch.lines.push(line);
+        let is_header = header.last_line >= header.line
+            && row
+                .iter()
+                .zip(&header.fields)
+                .all(|(field, name)| cell(field) == name.as_bytes());
+        if is_blank(row) || is_header {
+            return Ok(false);
         }
-        Ok(true)
-    }
-
-    /// The line on which the record that was just read begins.
-    #[inline]
-    fn first_line(&mut self) -> Result<u64> {
-        let last = self.lines_above + self.reader.position().line() - 1;
-        if last <= std::mem::replace(&mut self.previous_line, last) + 1 {
-            return Ok(last);
+        if self.header.has_comments && is_comment(&row.join(&(self.header.separator as u8))) {
+            self.comments += 1;
+            return Ok(false);
         }
-        let text = self.record.as_slice();
-        let first = last - memchr::memchr_iter(b'\n', text).count() as u64;
-        if text.ends_with(LAST_ROW) {
-            return Err(badly_quoted("a quote is never closed").on_line(self.name, first + 1));
+        // A field beyond the header means that a separator in some text has shifted the columns.
+        let width = header.fields.len();
+        if is_blank(row.get(width..).unwrap_or_default()) {
+            return Ok(true);
         }
-        self.long_rows.extend((first < last).then_some(first));
-        Ok(first)
+        let fault = format!(
+            "the row has {} fields and the header names {width}",
+            row.len()
+        );
+        Err(Error::new(fault)
+            .help("put a text that holds the separator in quotes, and name every column"))
     }
-}
-
-/// A field beyond the header means that a separator in some text has shifted the columns.
-fn check_width(record: &ByteRecord, width: usize) -> Result<()> {
-    if record
-        .iter()
-        .skip(width)
-        .all(|field| field.trim_ascii().is_empty())
-    {
-        return Ok(());
-    }
-    Err(Error::new(format!(
-        "the row has {} fields and the header names {width}",
-        record.len()
-    ))
-    .help(
-        "put a text that holds the separator in quotes, with no space \
-                     before them, and name every column",
-    ))
 }
 
 /// The part of a field that is its text.
 #[inline]
 fn cell(field: &[u8]) -> &[u8] {
     match field {
-        [b'('..=b'~', .., b'!'..=u8::MAX] => field,
+        [b'('..=b'~', .., b'!'..=u8::MAX] | [b'('..=b'~'] => field,
         _ => unwrapped(field),
     }
 }
 
 fn unwrapped(field: &[u8]) -> &[u8] {
     match field.trim_ascii() {
-        // After a space, the `csv` crate takes quotes for text.
+        // This is how we write a symbol that has spaces around it.
         [b'"', inner @ .., b'"'] if field[0] == b' ' => inner,
         guarded @ [b'\'', ..] => str::from_utf8(guarded).map_or(guarded, |text| {
             files::from_spreadsheet_text(text).as_bytes()

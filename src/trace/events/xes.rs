@@ -165,13 +165,11 @@ impl Log<'_, '_> {
                     return Err(Error::new(format!("the event has no {key}"))
                         .help("name the key of its symbol with --activity"));
                 }
-                // The case is added when its trace closes, as its name may come last.
-                let case = self.events.places.len() as u32;
-                self.events.add(case, &cells, line, Separator::Comma)?;
+                self.events.add(&cells, line, Separator::Comma)?;
                 self.event = None;
             }
             (TRACE, Some(line), _) => {
-                self.events.add_case(cells[Role::Case as usize], line);
+                self.events.end_case(cells[Role::Case as usize], line);
                 self.trace = None;
             }
             _ => {}

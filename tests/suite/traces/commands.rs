@@ -26,6 +26,51 @@ fn ends_and_first_symbols_give_the_plain_frequencies() {
 }
 
 #[test]
+fn a_maximum_or_the_extension_of_an_mdp_settles_the_kind() {
+    let lines = "s,go,a\n".repeat(3) + "s,go,b\ns,wait,b\n";
+    let folder = Folder::with(&[
+        ("lines", &lines),
+        (
+            "pairs",
+            &lines.replace("go,", "go/").replace("wait,", "wait/"),
+        ),
+        ("table", "case,action,state\n1,,s\n1,go,a\n2,,s\n2,wait,b\n"),
+        ("chain", "s,a\ns,b,a\n"),
+        ("mealy", "go,a,go,b\ngo,b\n"),
+    ]);
+    let learn = |traces| format!(r#"learn {traces} --method tree --property Pmax=?[X~"a"]"#);
+    for (traces, value) in [
+        ("lines", 0.75),
+        ("pairs", 0.75),
+        ("table", 1.0),
+        ("chain", 0.5),
+    ] {
+        assert_near(
+            &folder.json(&learn(traces))["results"][0]["value"],
+            value,
+            1e-9,
+        );
+    }
+    assert!(
+        folder
+            .error(&learn("mealy"))
+            .contains("--trace-format mealy")
+    );
+    assert_eq!(folder.json("learn lines -o m.nm")["reading"]["kind"], "mdp");
+}
+
+#[test]
+fn a_trace_like_no_other_is_scored_even_on_the_first_line() {
+    let normal = "s,a\n".repeat(9);
+    let folder = Folder::with(&[
+        ("normal", &normal),
+        ("odd", &format!("Disk full\n{normal}")),
+    ]);
+    folder.json("learn normal -o m.json");
+    assert_eq!(folder.json("score m.json odd")["impossible"], 1);
+}
+
+#[test]
 fn every_format_of_a_model_gives_the_same_scores() {
     let normal = "log in,pay\n".repeat(3) + "log in,=1+1\n";
     let tested = "case,activity\nok,log in\nok,=1+1\nshort,log in\nodd,log in\nodd,end\n";

@@ -18,6 +18,14 @@ fn every_format_survives_the_ways_that_files_are_saved() {
         ("a x\tb,1\tc\t\nb\n", "", "a x|b,1|c / b"),
         ("a;b;c\nb\n", "", "a|b|c / b"),
         ("# made today\na,b\n", "", "a|b"),
+        (
+            "#\n## a, b\na b\n# it's \"odd, this\n// b;c\nb\n",
+            "",
+            "a|b / b",
+        ),
+        ("#top,//host\n", "", "#top|//host"),
+        ("a|b c|c\nb|a\n", "", "a|b c|c / b|a"),
+        ("a,0.5,b,2,a\nb,1.5,a\n", "", "a(0.5)b(2)a / b(1.5)a"),
         ("sep=;\na,1;b,2,3\n", "", "a,1|b,2,3"),
         ("a,go,b,stay,b\na\n", "--kind mdp", "a<go>b<stay>b / a"),
         ("a,go/b,stay/b\na\n", "--kind mdp", "a<go>b<stay>b / a"),
@@ -189,16 +197,67 @@ fn lines_of_another_kind_are_pointed_out() {
             .is_empty()
     );
     assert!(read("t", "a,b,b,a,c\n".repeat(9), "").1.notes.is_empty());
-    assert_notes(
-        &read("t", format!("My log\n{}", "a,b\n".repeat(9)), "").1,
-        "title",
-    );
     let measured = (1..30).map(|at| format!("a,0.{at:02}7,b\n")).join("");
     assert_eq!(read("t", &measured, "").0.kind(), ModelKind::Ctmc);
     assert_eq!(
         read("t", &measured, "--kind dtmc").0.kind(),
         ModelKind::Dtmc
     );
+}
+
+#[test]
+fn a_line_that_is_no_trace_stops_reading() {
+    let body = "s,a,b\ns,b\ns,a,a,b\n".repeat(3);
+    for (text, place, what) in [
+        (format!("My traces\n{body}"), "t:1:", "title"),
+        (format!("Run 5, today\nBy me\n\n{body}"), "t:1:", "title"),
+        (format!("traces\n{body}"), "t:1:", "title"),
+        (format!("step1,step2,step3\n{body}"), "t:1:", "header"),
+        (format!("0,1,2,3\n{body}"), "t:1:", "header"),
+        (
+            format!("Blocks of 5\n{}", "5 22 5\n".repeat(9)),
+            "t:1:",
+            "title",
+        ),
+        (format!("{body}Total: 9\n"), "t:10:", "footer"),
+        (format!("{body}#s,a\n{body}"), "t:10:", "comment"),
+    ] {
+        assert_fails("t", &text, "", &[place, what, "--trace-format lines"]);
+        let lines = text.lines().filter(|line| !line.is_empty()).count();
+        assert_eq!(read("t", &text, "--trace-format lines").0.len(), lines);
+    }
+    let titled = format!("My traces\n{body}");
+    assert!(read_all(&[("a", titled.as_bytes()), ("b", titled.as_bytes())], "").is_err());
+    for rare in [
+        format!("x,y\n{body}"),
+        format!("{body}Disk full\n"),
+        format!("s,Disk full\n{body}"),
+    ] {
+        assert_eq!(read("t", rare, "").0.len(), 10);
+    }
+}
+
+#[test]
+fn other_files_do_not_pass_for_lines() {
+    let rows = |row: fn(usize) -> String| (0..60).map(row).join("\n");
+    for (text, cause) in [
+        (rows(|at| format!("{},e{}", at / 3, at % 3)), "name cases"),
+        (
+            rows(|at| format!("blk_{at},s{}", ",a".repeat(at % 3))),
+            "name cases",
+        ),
+        (rows(|at| format!("x,a,{}", 1_600_000_000 + at)), "times"),
+        (rows(|at| format!("Jan 4 10:00:{at:02} host up")), "times"),
+        (
+            rows(|at| format!("t=2024-01-01T10:00:{at:02}Z event=a")),
+            "times",
+        ),
+        ("wer;was\n1;a\n1;b\n2;a\n".into(), "--activity"),
+        ("['a', 'b']\n".into(), "brackets"),
+        ("<!DOCTYPE html>\n".into(), "web page"),
+    ] {
+        assert_fails("t", text, "", &[cause]);
+    }
 }
 
 #[test]

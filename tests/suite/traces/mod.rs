@@ -96,7 +96,8 @@ fn assert_fails(name: &str, content: impl AsRef<[u8]>, typed: &str, parts: &[&st
 
 #[track_caller]
 fn assert_notes(reading: &Reading, part: &str) {
-    assert!(reading.to_string().contains(part), "{reading}");
+    let notes = reading.notes.join("\n");
+    assert!(notes.contains(part), "{notes}");
 }
 
 /// The same text as editors and spreadsheets save it.

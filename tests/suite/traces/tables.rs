@@ -1,6 +1,9 @@
 //! Event tables, JSON Lines and XES.
 
 use itertools::Itertools;
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
 use tracemark::trace::Ending;
 
 use super::{as_saved, assert_fails, assert_notes, assert_reads, read, read_all, show};
@@ -33,6 +36,10 @@ fn interleaved_cases_are_grouped_and_sorted_however_the_table_is_saved() {
         each_row(|row| format!(",{},,", row.join(","))),
         format!("Orders in March,,\n,,\n{TABLE},,\n"),
         format!("# Exported: 2020-05-01\n# Source: shop\n{TABLE}"),
+        format!("{TABLE}# it's \"done, at last\n# a,b,c\n"),
+        format!("case,activity,time\n----,--------,----\n{rows}"),
+        each_row(|row| format!("| {} |", row.join(" | "))).replacen('\n', "\n|---|:--|---|\n", 1),
+        each_row(|row| format!("{},\"So\" said {}", row.join(","), row[1])),
         format!("sep=,\n{TABLE}"),
         format!("{TABLE}\u{FEFF}case,activity,timestamp\n"),
         format!("case:concept:name,concept:name,time:timestamp\n{rows}"),
@@ -133,6 +140,7 @@ fn faulty_rows_name_their_line() {
             ("1,a,n/a", "n/a"),
             ("1,a,2020-01-01", "plain number"),
             ("1,a,b,1", "4 fields"),
+            ("1,\"5 inch,1\n2,\"6 inch,2", "closing quote"),
             ("1,a,\"1\n2,a,2", "never closed"),
         ] {
             let table = format!("title\ncase,activity,time\n1,\"a\nb\",0\n\n{row}\n");
@@ -176,6 +184,83 @@ fn a_large_table_is_grouped_as_a_map_would_group_it() {
     let table = format!("case,activity,time\n{}", lines.collect::<String>());
     assert!(show(&read("t.csv", &table, "").0) == cases.values().map(trace).join(" / "));
     assert_fails("t.csv", table + "1,,1\n1,a,1,1\n", "", &["t.csv:40002:"]);
+}
+
+#[test]
+fn rows_are_split_as_the_csv_crate_splits_them() {
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
+    for style in [csv::QuoteStyle::Necessary, csv::QuoteStyle::Always] {
+        let pieces = [
+            "a",
+            "b",
+            "a",
+            "long text",
+            "é",
+            ",",
+            "\"",
+            "\n",
+            "\r\n",
+            " ",
+        ];
+        let mut text = || {
+            let size = random.random_range(0..4);
+            let inner = (0..size)
+                .map(|_| pieces.choose(&mut random).unwrap())
+                .join("");
+            format!("x{inner}y")
+        };
+        let rows = (0..9_000)
+            .map(|_| ["1".to_owned(), text(), text()])
+            .collect_vec();
+        let mut writer = csv::WriterBuilder::new()
+            .quote_style(style)
+            .from_writer(b"case,note,activity\n".to_vec());
+        rows.iter()
+            .for_each(|row| writer.write_record(row).unwrap());
+        let table = writer.into_inner().unwrap();
+        assert!(show(&read("t.csv", &table, "").0) == rows.iter().map(|row| &row[2]).join("|"));
+        let last = format!("t.csv:{}:", table.split(|&byte| byte == b'\n').count());
+        assert_fails("t.csv", [&table[..], b"1,,"].concat(), "", &[&last]);
+    }
+}
+
+#[test]
+fn columns_with_vague_names_are_known_by_their_values() {
+    for table in [
+        "case,step,activity\n1,2,b\n1,1,a\n",
+        "case,activity,created_at\n1,b,1600000002\n1,a,1600000001\n",
+        "case,activity,date,time\n1,b,2020-01-02,0900\n1,a,2020-01-01,1700\n",
+        "case,activity,status\n1,a,start\n1,a,complete\n1,b,start\n1,b,complete\n",
+        "case,activity,status,step\n1,a,start,z\n1,b,failed,y\n",
+    ] {
+        assert_reads("t.csv", table, "", "a|b");
+    }
+    assert_reads(
+        "t.csv",
+        "case,action,state\n1,,a\n1,go,b\n",
+        "--kind mdp",
+        "a<go>b",
+    );
+}
+
+#[test]
+fn damaged_and_misleading_columns_are_refused() {
+    let numbered = "id,order,event\n1,7,a\n2,7,b\n3,8,a\n4,8,b\n5,8,c\n";
+    assert_fails("t.csv", numbered, "", &["single event", "--case"]);
+    assert_reads("t.csv", numbered, "--case order", "a|b / a|b|c");
+    assert_fails(
+        "t.csv",
+        "case,activity\n1.23457E+15,a\n",
+        "",
+        &["t.csv:2:", "lost digits"],
+    );
+    assert_fails("t.csv", dated("10:01.5", "10:02.5"), "", &["10:01.5"]);
+    assert_fails(
+        "t.csv",
+        "case,activity\n1,a\nactivity,case\nb,2\n",
+        "",
+        &["t.csv:3:", "second header"],
+    );
 }
 
 fn dated(first: &str, second: &str) -> String {
@@ -372,7 +457,32 @@ fn json_lines() {
         "",
         &["t.jsonl:4:", "no activity"],
     );
-    assert_fails("t", "[\n  {\"case\": 1}\n]", "", &["t:1:", "jq"]);
+    let objects = || {
+        text.lines()
+            .map(|line| line.parse::<serde_json::Value>().unwrap())
+    };
+    let array: serde_json::Value = objects().collect();
+    let indented = objects().map(|object| format!("{object:#}\n")).join("");
+    for text in [format!("{array}\n"), format!("{array:#}\n"), indented] {
+        for saved in as_saved(&text) {
+            assert_reads("log", saved, "", "é|b / c");
+        }
+    }
+    let open = "[\n{\"case\": 1,\n\"activity\": \"a\"},\n";
+    assert_fails("t", open, "", &["truncated"]);
+    assert_fails(
+        "t",
+        format!("{open}{{\"case\": 1}}]"),
+        "",
+        &["t:4:", "no activity"],
+    );
+    assert_fails(
+        "t",
+        format!("{open}{{\"case\"]"),
+        "",
+        &["t:4:", "invalid JSON"],
+    );
+    assert_fails("t", format!("{{\"events\": {array}}}"), "", &["jq"]);
     assert_fails(
         "t",
         r#"{"case": 123456789012345678901234, "activity": "a"}"#,
