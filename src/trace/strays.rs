@@ -8,7 +8,7 @@ use crate::ids::{Id, OutputId};
 
 /// The longest title or footer, in lines.
 const MOST_STRAYS: usize = 5;
-const FEWEST_TRACES: usize = 4;
+const FEW_TRACES: usize = 4;
 
 /// The position of a trace that seems to be none, and what it seems to be.
 pub(super) fn find(traces: &Traces, places: &[Place]) -> Option<(usize, &'static str)> {
@@ -19,9 +19,7 @@ pub(super) fn find(traces: &Traces, places: &[Place]) -> Option<(usize, &'static
         start += file.len();
         start - file.len()..start
     });
-    let files = files
-        .filter(|file| file.len() > FEWEST_TRACES)
-        .collect_vec();
+    let files = files.filter(|file| file.len() > 2).collect_vec();
     let outputs = |trace: usize| traces.get(trace).outputs;
     let name = |output: &OutputId| traces.output_names.name(*output);
 
@@ -55,31 +53,31 @@ pub(super) fn find(traces: &Traces, places: &[Place]) -> Option<(usize, &'static
         later.any(|output| name(output).starts_with('#'))
     };
 
+    let is_footer = |trace: usize| {
+        outputs(trace).iter().all(is_own)
+            && is_spelled_apart(trace)
+            && outputs(trace).iter().any(|output| is_prose(name(output)))
+    };
+
     files.iter().find_map(|file| {
+        let (first, last) = (file.start, file.end - 1);
         let top = file.clone().take(MOST_STRAYS).take_while(is_alone).count();
-        let body = file.start + top..file.end - 1;
-        let is_knit = body.len() + 1 >= FEWEST_TRACES
-            && body.clone().filter(is_alone).count() * 100 <= body.len();
-        let is_as_long = || {
-            body.clone()
-                .any(|trace| outputs(trace).len() == outputs(file.start).len())
+        let body = first + top..last;
+        let is_knit = !body.is_empty() && body.clone().filter(is_alone).count() * 100 <= body.len();
+        let is_as_long = |trace| outputs(trace).len() == outputs(first).len();
+        let signs = [is_spelled_apart(first), !body.clone().any(is_as_long)];
+        // A few lines say little of what is usual.
+        let is_title = match body.len() {
+            ..FEW_TRACES => signs == [true; 2],
+            _ => signs.contains(&true),
         };
-        let with_hash = file
-            .clone()
-            .filter(|&trace| name(&outputs(trace)[0]).starts_with('#'))
-            .collect_vec();
-        if is_knit && top > 0 && (is_spelled_apart(file.start) || !is_as_long()) {
-            Some((file.start, "a title or a header"))
-        } else if is_knit
-            && is_alone(&body.end)
-            && is_spelled_apart(body.end)
-            && outputs(body.end)
-                .iter()
-                .any(|output| is_prose(name(output)))
-        {
-            Some((body.end, "a footer"))
-        } else if !with_hash.is_empty() && with_hash.len() * 4 < file.len() && !hashes_are_symbols()
-        {
+        let has_hash = |&trace: &usize| name(&outputs(trace)[0]).starts_with('#');
+        let with_hash = file.clone().filter(has_hash).collect_vec();
+        if is_knit && top > 0 && is_title {
+            Some((first, "a title or a header"))
+        } else if is_knit && body.len() >= FEW_TRACES && is_footer(last) {
+            Some((last, "a footer"))
+        } else if (1..file.len() / 4).contains(&with_hash.len()) && !hashes_are_symbols() {
             Some((with_hash[0], "a comment"))
         } else {
             None
@@ -104,5 +102,5 @@ fn is_prose(text: &str) -> bool {
     text.contains(": ")
         || text.ends_with(':')
         || text.starts_with('(')
-        || text.matches(' ').count() > 1
+        || text.trim().matches(' ').count() > 1
 }

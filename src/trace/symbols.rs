@@ -1,5 +1,6 @@
 //! From bytes in a file to numbered symbols.
 
+use std::borrow::Cow;
 use std::hash::BuildHasher;
 
 use hashbrown::HashTable;
@@ -106,6 +107,9 @@ struct Spelling<I> {
     symbol: I,
 }
 
+/// Spreadsheets and web pages put it where a space was typed.
+const NO_BREAK_SPACE: char = '\u{A0}';
+
 /// Marks the symbols that we make up. No normalised text has the Angstrom sign.
 const MADE_UP: char = '\u{212B}';
 
@@ -127,11 +131,14 @@ impl<I: Id + Default> Symbols<I> {
     #[cold]
     fn add(&mut self, spelling: &[u8]) -> Result<I> {
         let text = text(spelling)?;
-        let symbol = if is_nfc(text) {
-            self.names.intern(text)
-        } else {
-            self.names.intern(&text.nfc().collect::<String>())
-        };
+        let mut name = Cow::from(text);
+        if !is_nfc(text) {
+            name = text.nfc().collect::<String>().into();
+        }
+        if name.contains(NO_BREAK_SPACE) && !name.trim().is_empty() {
+            name = name.trim().replace(NO_BREAK_SPACE, " ").into();
+        }
+        let symbol = self.names.intern(&name);
         let known = Spelling {
             words: words(spelling),
             text: spelling.into(),

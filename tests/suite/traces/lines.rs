@@ -23,6 +23,7 @@ fn every_format_survives_the_ways_that_files_are_saved() {
             "",
             "a|b / b",
         ),
+        ("a\u{A0}b,c\u{A0}\na b,c\n", "", "a b|c / a b|c"),
         ("#top,//host\n", "", "#top|//host"),
         ("a|b c|c\nb|a\n", "", "a|b c|c / b|a"),
         ("a,0.5,b,2,a\nb,1.5,a\n", "", "a(0.5)b(2)a / b(1.5)a"),
@@ -211,6 +212,7 @@ fn a_line_that_is_no_trace_stops_reading() {
     for (text, place, what) in [
         (format!("My traces\n{body}"), "t:1:", "title"),
         (format!("Run 5, today\nBy me\n\n{body}"), "t:1:", "title"),
+        ("Report\ns,a\ns,b\n".into(), "t:1:", "title"),
         (format!("traces\n{body}"), "t:1:", "title"),
         (format!("step1,step2,step3\n{body}"), "t:1:", "header"),
         (format!("0,1,2,3\n{body}"), "t:1:", "header"),

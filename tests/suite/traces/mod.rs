@@ -22,11 +22,18 @@ use tracemark::trace::{self, ReadOptions, Reading, Traces};
 struct CommandLine {
     #[command(flatten)]
     options: ReadOptions,
+    /// As `score` does. A random trace can look like a title.
+    #[arg(long)]
+    keep_odd_lines: bool,
 }
 
 /// Options as they are typed.
 fn options(typed: &str) -> ReadOptions {
-    CommandLine::parse_from(["test"].into_iter().chain(typed.split_whitespace())).options
+    let line = CommandLine::parse_from(["test"].into_iter().chain(typed.split_whitespace()));
+    ReadOptions {
+        keeps_odd_lines: line.keep_odd_lines,
+        ..line.options
+    }
 }
 
 /// Reads files with these names and contents.

@@ -92,7 +92,7 @@ fn any_symbols_survive_every_format() {
         assert_reads(
             name,
             bytes,
-            &format!("--kind {kind}"),
+            &format!("--kind {kind} --keep-odd-lines"),
             &batches.iter().map(show).join(" / "),
         );
     }
@@ -125,7 +125,7 @@ fn any_symbols_survive_every_separator() {
         assert_reads(
             "t",
             bytes,
-            &format!("--kind {kind} --separator {separator}"),
+            &format!("--kind {kind} --separator {separator} --keep-odd-lines"),
             &show(&traces[0]),
         );
     }

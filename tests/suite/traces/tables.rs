@@ -535,7 +535,7 @@ fn xes() {
     );
     assert_fails("t.xes", XES, "--activity task", &["t.xes:5:", "task"]);
     assert_fails("t.xes", XES, "--time when", &["when"]);
-    assert_fails("t.xml", "<html></html>", "", &["`log`"]);
+    assert_fails("t.xml", "<svg></svg>", "", &["`log`"]);
 }
 
 #[test]
