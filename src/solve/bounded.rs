@@ -8,6 +8,7 @@ use crate::diagnostic::{Error, Result};
 use crate::graph::{all_states, reachable, set_where, without};
 use crate::ids::{Id, StateId, StateSet};
 use crate::sparse::Matrix;
+use crate::syntax::Optimum;
 
 /// What is measured over the horizon.
 #[derive(Clone, Copy, PartialEq)]
@@ -108,43 +109,69 @@ impl Solver<'_> {
             _ if wanted.is_clear() => return Ok(results),
             _ => {}
         }
+        let query = Query {
+            matrix: self.matrix,
+            values: &values,
+            constants: &results,
+            walls: None,
+            measure,
+            horizon,
+            optimum: ask.optimum,
+            work_limit: self.work_limit,
+        };
         if let (1, Some(start)) = (wanted.count_ones(..), wanted.minimum())
-            && let Some(result) =
-                forward::from(start, self.matrix, moving, &values, measure, horizon)
+            && let Some(result) = forward::from(start, &query, &self.graph, moving)
         {
             results[start] = result;
             return Ok(results);
         }
-
         let mut kept = reachable(self.matrix, &wanted, moving);
         kept.intersect_with(moving);
-        let (matrix, values) = self.restrict(&kept, values, &results, measure);
+        for (state, result) in wanted.ones().zip(query.solve_within(&kept, &wanted)?) {
+            results[state] = result;
+        }
+        Ok(results)
+    }
+}
+
+/// A query with a horizon on a whole model.
+#[derive(Clone, Copy)]
+pub(super) struct Query<'a> {
+    pub matrix: &'a Matrix,
+    /// For each state or, in a sum, each row.
+    pub values: &'a [f64],
+    /// The value of each state where it is absorbing. Few are distinct.
+    pub constants: &'a [f64],
+    /// A transition into one of these states stays where it is instead.
+    pub walls: Option<&'a StateSet>,
+    pub measure: Measure,
+    pub horizon: Horizon,
+    pub optimum: Optimum,
+    pub work_limit: f64,
+}
+
+impl<'a> Query<'a> {
+    /// The value of each `wanted` state, where all states but the `kept` ones are absorbing.
+    pub fn solve_within(&self, kept: &StateSet, wanted: &StateSet) -> Result<Vec<f64>> {
+        let (matrix, values) = self.restrict(kept);
         let is_wanted = |&(_, state): &(usize, usize)| wanted.contains(state);
         let local = kept.ones().enumerate().filter(is_wanted);
         let transient = Transient {
             matrix: &matrix,
             values: &values,
             wanted: &local.map(|(local, _)| local).collect::<Vec<_>>(),
-            measure,
-            horizon,
-            optimum: ask.optimum,
+            measure: self.measure,
+            horizon: self.horizon,
+            optimum: self.optimum,
+            work_limit: self.work_limit,
         };
-        for (state, result) in wanted.ones().zip(transient.solve()?) {
-            results[state] = result;
-        }
-        Ok(results)
+        transient.solve()
     }
 
     /// The part on `kept`, in order, followed by a sink for each constant value that it leads to.
-    fn restrict(
-        &self,
-        kept: &StateSet,
-        values: Vec<f64>,
-        constants: &[f64],
-        measure: Measure,
-    ) -> (Cow<'_, Matrix>, Vec<f64>) {
+    fn restrict(&self, kept: &StateSet) -> (Cow<'a, Matrix>, Cow<'a, [f64]>) {
         if kept.is_full() {
-            return (Cow::Borrowed(self.matrix), values);
+            return (Cow::Borrowed(self.matrix), Cow::Borrowed(self.values));
         }
         let size = kept.count_ones(..);
         let mut local = vec![None; kept.len()];
@@ -165,16 +192,17 @@ impl Solver<'_> {
         let mut entries = Vec::new();
         for state in kept.ones() {
             let rows = self.matrix.rows(StateId::new(state));
-            match measure {
-                Measure::AtEnd => part_values.push(values[state]),
-                Measure::Sum => part_values.extend_from_slice(&values[rows.clone()]),
+            match self.measure {
+                Measure::AtEnd => part_values.push(self.values[state]),
+                Measure::Sum => part_values.extend_from_slice(&self.values[rows.clone()]),
             }
             for row in rows {
                 entries.clear();
                 entries.extend(self.matrix.entries(row).map(|(target, weight)| {
-                    let target = target.index();
+                    let is_wall = self.walls.is_some_and(|w| w.contains(target.index()));
+                    let target = if is_wall { state } else { target.index() };
                     (
-                        local[target].unwrap_or_else(|| sink(constants[target])),
+                        local[target].unwrap_or_else(|| sink(self.constants[target])),
                         weight,
                     )
                 }));
@@ -187,6 +215,6 @@ impl Solver<'_> {
             part.finish_state();
             part_values.push(value);
         }
-        (Cow::Owned(part), part_values)
+        (Cow::Owned(part), Cow::Owned(part_values))
     }
 }

@@ -1,51 +1,71 @@
 //! Pushes the distribution of a large chain forwards from one state, and drops what is negligible,
 //! after Didier, Henzinger, Mateescu and Wolf ("Fast adaptive uniformization", 2009), though at a
 //! fixed rate. The mass that is dropped bounds the error.
+//!
+//! Where the distribution stops spreading long before the horizon, the query is solved on the
+//! states that it has reached, and the chance to leave them bounds the error (Munsky and Khammash,
+//! "The finite state projection algorithm", 2006).
 
-use super::bounded::Measure;
+use super::bounded::{Measure, Query};
 use super::mixture::{Mixture, uniform_rate};
 use super::race::{Budget, pass_work};
 use super::stepping::TRUNCATION;
+use super::transient::MUCH_WORK;
 use super::{Horizon, TOLERANCE, best, exit_rate, leaving};
+use crate::graph::{Graph, components, set_of, without};
 use crate::ids::{Id, StateId, StateSet};
-use crate::sparse::Matrix;
 use crate::syntax::Optimum;
 
 /// Smaller chains gain nothing from this.
 const LEAST_STATES: usize = 10_000;
 
-/// Longer horizons are left to the methods that can skip steps.
+/// Longer horizons are never pushed to their end, but left to the methods that can skip steps.
 const MOST_STEPS: f64 = 1e5;
+
+/// The work spent on such a horizon, in the hope that the distribution stops spreading.
+const HOPEFUL_WORK: f64 = 2e9;
+
+/// The spread is compared at each power of two from this step on.
+const FIRST_LOOK: u64 = 64;
+
+/// States with this many times the negligible mass are not at the fringe.
+const CORE: f64 = 1e3;
+
+/// Where more than this leaves the states reached, the distribution has only paused.
+const HOPELESS_LOSS: f64 = 1e-4;
 
 /// The value in `start`, unless the distribution spreads too far. The states that are not `moving`
 /// are absorbing.
-pub(super) fn from(
-    start: usize,
-    matrix: &Matrix,
-    moving: &StateSet,
-    values: &[f64],
-    measure: Measure,
-    horizon: Horizon,
-) -> Option<f64> {
+pub(super) fn from(start: usize, query: &Query, graph: &Graph, moving: &StateSet) -> Option<f64> {
+    let Query {
+        matrix, horizon, ..
+    } = *query;
+    let largest = best(Optimum::Max, query.values.iter().copied());
     if matrix.state_count() < LEAST_STATES || !matrix.is_chain() {
         return None;
     }
     let rate = uniform_rate(matrix, moving.ones().map(StateId::new), horizon);
     let steps = horizon.steps(rate);
-    if steps > MOST_STEPS {
+    // Without a cycle, the distribution has nowhere to settle.
+    if steps > MOST_STEPS && components(matrix, moving).len() == moving.count_ones(..) {
         return None;
     }
+    // Pushing an entry costs several times as much as pulling it.
+    let work = (steps + 16.0) * pass_work(matrix) / 8.0;
     let mut forward = Forward {
-        matrix,
+        query,
+        graph,
         moving,
-        values,
-        horizon,
         rate,
-        mixture: Mixture::new(measure, horizon, rate),
-        // Pushing an entry costs several times as much as pulling it.
-        budget: Budget((steps + 16.0) * pass_work(matrix) / 8.0),
+        largest,
+        may_settle: true,
+        mixture: Mixture::new(query.measure, horizon, rate),
+        budget: Budget(match steps > MOST_STEPS {
+            true => work.min(HOPEFUL_WORK),
+            false => work,
+        }),
     };
-    let mut negligible = 1e-16;
+    let mut negligible = 1e-16 / (1.0 + steps / 100.0);
     for _ in 0..3 {
         let (value, error) = forward.run(start, negligible)?;
         if error <= TOLERANCE * value {
@@ -57,35 +77,44 @@ pub(super) fn from(
 }
 
 struct Forward<'a> {
-    matrix: &'a Matrix,
+    query: &'a Query<'a>,
+    graph: &'a Graph<'a>,
     moving: &'a StateSet,
-    values: &'a [f64],
-    horizon: Horizon,
     rate: f64,
+    /// The greatest of the query's values.
+    largest: f64,
+    /// Whether to watch for the distribution to stop spreading.
+    may_settle: bool,
     mixture: Mixture,
     budget: Budget,
 }
 
 impl Forward<'_> {
-    /// A lower bound on the value, and how much more it may be.
+    /// The value, and a bound on the error that comes of what was dropped.
     fn run(&mut self, start: usize, negligible: f64) -> Option<(f64, f64)> {
-        let matrix = self.matrix;
-        let largest = best(Optimum::Max, self.values.iter().copied());
-        let (mut now, mut next) = (Front::new(self.values.len()), Front::new(self.values.len()));
+        let Query { matrix, values, .. } = *self.query;
+        let (largest, steps) = (self.largest, self.query.horizon.steps(self.rate));
+        let (mut now, mut next) = (Front::new(values.len()), Front::new(values.len()));
         now.add(start, 1.0);
+        let mut reached = StateSet::with_capacity(values.len());
+        let (mut core, mut reached_before) = (reached.clone(), 0);
         let (mut value, mut error, mut absorbed) = (0.0, 0.0, 0.0);
-        for step in 0.. {
+        for step in 0u64.. {
             let (mut expected, mut dropped, mut work) = (0.0, 0.0, 0);
             for state in now.states.ones() {
                 let mass = std::mem::take(&mut now.masses[state]);
                 if !self.moving.contains(state) {
-                    absorbed += mass * self.values[state];
+                    absorbed += mass * values[state];
                     continue;
                 }
-                expected += mass * self.values[state];
+                expected += mass * values[state];
                 if mass < negligible {
                     dropped += mass;
                     continue;
+                }
+                reached.insert(state);
+                if mass >= CORE * negligible {
+                    core.insert(state);
                 }
                 work += matrix.positions(state).len() + 1;
                 self.spread(StateId::new(state), mass, &mut next);
@@ -105,6 +134,19 @@ impl Forward<'_> {
             if step > 32 && work as f64 > pass_work(matrix) / 3.0 {
                 return None;
             }
+            let is_due = step >= FIRST_LOOK && step.is_power_of_two() && step as f64 <= steps / 8.0;
+            if is_due && self.may_settle {
+                let count = reached.count_ones(..);
+                if count <= reached_before + reached_before / 8 {
+                    // Dead ends at the fringe would keep the hazards from meeting.
+                    let found = self.within(&self.graph.can_reach(&reached, &core), start);
+                    if found.is_some() || steps > MOST_STEPS {
+                        return found;
+                    }
+                    self.may_settle = false;
+                }
+                reached_before = count;
+            }
             self.budget
                 .spend((work + now.masses.len() / 64) as f64)
                 .ok()?;
@@ -112,18 +154,45 @@ impl Forward<'_> {
         Some((value, error))
     }
 
+    /// As [`Self::run`], where the runs that would leave `region` are in doubt.
+    fn within(&self, region: &StateSet, start: usize) -> Option<(f64, f64)> {
+        let start = set_of(self.query.matrix, &[StateId::new(start)]);
+        let beyond = without(self.moving, region);
+        // Walls, unlike a sink, leave the chain a distribution to settle in.
+        let confined = Query {
+            walls: Some(&beyond),
+            work_limit: MUCH_WORK,
+            ..*self.query
+        };
+        let value = confined.solve_within(region, &start).ok()?[0];
+
+        // A chance far below the tolerance would be slow to find, so a harmless floor is added.
+        let at_stake = self.mixture.tail(0) * self.largest;
+        let mut constants = vec![TOLERANCE * value / at_stake / 4.0; beyond.len()];
+        beyond.ones().for_each(|state| constants[state] = 1.0);
+        let escape = Query {
+            values: &constants,
+            constants: &constants,
+            measure: Measure::AtEnd,
+            work_limit: MUCH_WORK,
+            ..*self.query
+        };
+        let lost = escape.solve_within(region, &start).ok()?[0];
+        (lost < HOPELESS_LOSS).then_some((value, lost * at_stake))
+    }
+
     fn spread(&self, state: StateId, mass: f64, next: &mut Front) {
-        let row = state.index();
-        if let Horizon::Steps(_) = self.horizon {
-            let share = mass / self.matrix.row_sum(row);
-            let entries = self.matrix.entries(row);
+        let (matrix, row) = (self.query.matrix, state.index());
+        if let Horizon::Steps(_) = self.query.horizon {
+            let share = mass / matrix.row_sum(row);
+            let entries = matrix.entries(row);
             return entries.for_each(|(target, weight)| next.add(target.index(), share * weight));
         }
         let share = mass / self.rate;
-        for (target, weight) in leaving(self.matrix, state, row) {
+        for (target, weight) in leaving(matrix, state, row) {
             next.add(target.index(), share * weight);
         }
-        next.add(row, share * (self.rate - exit_rate(self.matrix, state)));
+        next.add(row, share * (self.rate - exit_rate(matrix, state)));
     }
 }
 

@@ -18,11 +18,14 @@ use crate::graph::{Components, all_states, components};
 use crate::ids::{Id, StateId};
 use crate::syntax::Optimum;
 
-/// The discretisation adds `exp(-DAMPING)` times the value at five times the horizon.
-const DAMPING: f64 = 46.0;
+/// Rounding errors are multiplied by `exp(DAMPING)`. With `n` points a term, the discretisation adds
+/// `exp(-2 n DAMPING)` times the value at `2 n + 1` times the horizon.
+const DAMPING: f64 = 11.5;
 
-/// The terms that one Euler sum averages over. Each takes two points, which is twice what the
-/// paper takes, but only multiplies rounding errors by `exp(DAMPING / 4)`.
+/// The points of a term in the first try, and in a second for tiny values. The paper takes one.
+const POINTS: [usize; 2] = [2, 8];
+
+/// The terms that one Euler sum averages over.
 const TERMS_A_SUM: usize = 16;
 
 /// Enough for the sharp rise of an Erlang distribution with a million stages.
@@ -35,9 +38,9 @@ const ABSOLUTE: f64 = 1e-9;
 const COMPLEX_COST: f64 = 4.0;
 
 /// The wanted values, each to a relative error or else to [`ABSOLUTE`].
-pub(super) struct Estimate {
-    pub values: Vec<f64>,
-    pub is_relative: bool,
+struct Estimate {
+    values: Vec<f64>,
+    is_relative: bool,
 }
 
 pub(super) struct Inversion<'a> {
@@ -70,18 +73,31 @@ impl<'a> Inversion<'a> {
         }
     }
 
-    pub fn is_acyclic(&self) -> bool {
+    fn is_acyclic(&self) -> bool {
         self.order.len() == self.places.len()
     }
 
     /// The least work that [`Self::run`] takes.
     pub fn work(&self) -> f64 {
         let per_entry = if self.is_acyclic() { 1.0 } else { 8.0 };
-        let points = 2 * (self.least_terms + TERMS_A_SUM);
+        let points = POINTS[0] * (self.least_terms + TERMS_A_SUM);
         points as f64 * per_entry * COMPLEX_COST * pass_work(self.query.matrix)
     }
 
-    pub fn run(&self, budget: &mut Budget) -> Option<Estimate> {
+    /// The wanted values, within `work`. If `is_lenient`, those of an acyclic chain may have an
+    /// absolute error.
+    pub fn run(&self, work: f64, is_lenient: bool) -> Option<Vec<f64>> {
+        let mut budget = Budget(work);
+        for points in POINTS {
+            let estimate = self.estimate(points, &mut budget)?;
+            if estimate.is_relative || is_lenient && self.is_acyclic() {
+                return Some(estimate.values);
+            }
+        }
+        None
+    }
+
+    fn estimate(&self, points: usize, budget: &mut Budget) -> Option<Estimate> {
         let Transient { wanted, values, .. } = *self.query;
         let largest = best(Optimum::Max, values.iter().copied())
             * if self.query.measure == Measure::Sum {
@@ -98,11 +114,13 @@ impl<'a> Inversion<'a> {
             let mut averages = vec![0.0; wanted.len()];
             let mut binomial = 0.5f64.powi(TERMS_A_SUM as i32 - 1);
             for offset in 0..TERMS_A_SUM {
-                for point in [0, 1].map(|half| 2 * (first + offset) + half) {
+                for point in (points * (first + offset)..).take(points) {
                     let share =
-                        budget.0 / (2 * self.least_terms).saturating_sub(point).max(1) as f64;
+                        budget.0 / (points * self.least_terms).saturating_sub(point).max(1) as f64;
                     let mut of_point = Budget(share);
-                    let factor = self.evaluate(point, &mut transform, &mut of_point).ok()?;
+                    let angle = PI * point as f64 / points as f64;
+                    self.evaluate(angle, &mut transform, &mut of_point).ok()?;
+                    let factor = self.factor(point, points, angle);
                     budget.0 -= share - of_point.0;
                     for (index, &state) in wanted.iter().enumerate() {
                         let term = factor * transform[state];
@@ -116,7 +134,8 @@ impl<'a> Inversion<'a> {
                 binomial *= (TERMS_A_SUM - 1 - offset) as f64 / (offset + 1) as f64;
             }
 
-            let aliasing = 5.0 * (-DAMPING).exp() * largest;
+            let aliasing =
+                (2 * points + 1) as f64 * (-2.0 * points as f64 * DAMPING).exp() * largest;
             let error = |index: usize| {
                 let rounding = 16.0 * f64::EPSILON * magnitudes[index];
                 (averages[index] - previous[index]).abs() + rounding + aliasing
@@ -135,15 +154,15 @@ impl<'a> Inversion<'a> {
         None
     }
 
-    /// Fills in the transform at a point of the contour, and returns its factor in the series.
+    /// Fills in the transform at a point of the contour.
     fn evaluate(
         &self,
-        point: usize,
+        angle: f64,
         transform: &mut [Complex64],
         budget: &mut Budget,
-    ) -> Outcome<Complex64> {
+    ) -> Outcome<()> {
         budget.spend(COMPLEX_COST * pass_work(self.query.matrix))?;
-        let shift = Complex64::new(DAMPING / 4.0, PI * point as f64 / 2.0) / self.time;
+        let shift = self.shift(angle);
         for members in self.order.iter() {
             if let [state] = *members {
                 let row = self.row(state, shift, transform, |_| false);
@@ -160,13 +179,23 @@ impl<'a> Inversion<'a> {
                 transform[member.index()] = value;
             }
         }
+        Ok(())
+    }
+
+    fn shift(&self, angle: f64) -> Complex64 {
+        Complex64::new(DAMPING, angle) / self.time
+    }
+
+    /// What the transform at a point is multiplied by in the series.
+    fn factor(&self, point: usize, points: usize, angle: f64) -> Complex64 {
         let copies = if point == 0 { 1.0 } else { 2.0 };
-        let scale = copies * (DAMPING / 4.0).exp() / (4.0 * self.time);
-        let factor = scale * Complex64::I.powu(point as u32 % 4);
-        Ok(match self.query.measure {
+        let scale = copies * DAMPING.exp() / (2.0 * points as f64 * self.time);
+        let factor =
+            Complex64::from_polar(scale, PI * (point % (2 * points)) as f64 / points as f64);
+        match self.query.measure {
             Measure::AtEnd => factor,
-            Measure::Sum => factor / shift,
-        })
+            Measure::Sum => factor / self.shift(angle),
+        }
     }
 
     /// The equation of a state: `(shift + exit rate) x = value + Σ rate · x[target]`.

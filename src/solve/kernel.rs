@@ -121,9 +121,10 @@ impl Kernel {
         padded
     }
 
-    /// Writes the expectation of `values` after one step.
-    pub fn apply(&self, values: &[f64], results: &mut [f64]) {
-        let slices = results.as_chunks_mut().0;
+    /// Replaces `values` by their expectation after one step, and leaves the old ones in `before`.
+    pub fn step(&self, values: &mut Vec<f64>, before: &mut Vec<f64>) {
+        std::mem::swap(values, before);
+        let (values, slices) = (&before[..], values.as_chunks_mut().0);
         if slices.len() <= SLICES_A_TASK {
             return self.apply_from(0, values, slices);
         }
@@ -150,12 +151,16 @@ impl Kernel {
         weights: &[[W; LANES]],
         decode: impl Fn(W) -> f64,
     ) {
+        // No target is past the end, but saying so spares each entry a branch.
+        let Some(last) = values.len().checked_sub(1) else {
+            return;
+        };
         for (results, ends) in slices.iter_mut().zip(self.starts[first..].windows(2)) {
             let columns = ends[0]..ends[1];
             let mut sums = [0.0; LANES];
             for (targets, weights) in self.targets[columns.clone()].iter().zip(&weights[columns]) {
                 for lane in 0..LANES {
-                    sums[lane] += decode(weights[lane]) * values[targets[lane] as usize];
+                    sums[lane] += decode(weights[lane]) * values[last.min(targets[lane] as usize)];
                 }
             }
             *results = sums;

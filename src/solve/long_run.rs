@@ -1,5 +1,7 @@
 //! Long-run averages: the gain of each end component, weighted by the chance to end there.
 
+use itertools::Itertools;
+
 use super::equations::Equations;
 use super::topological::Problem;
 use super::unbounded::free_rows;
@@ -22,17 +24,18 @@ impl Solver<'_> {
         if matrix.is_chain() {
             let bottom = bottom_components(matrix);
             let mut earning = StateSet::with_capacity(values.len());
-            for members in bottom.iter().filter(|m| relevant.contains(m[0].index())) {
+            let ends = || bottom.iter().filter(|m| relevant.contains(m[0].index()));
+            for members in ends() {
                 let gain = self.chain_gain(members, &mut local, &rewards)?;
                 for member in members {
                     values[member.index()] = gain;
                     earning.set(member.index(), gain > 0.0);
                 }
             }
-            let transient = without(&relevant, &bottom.states());
-            if transient.is_clear() {
-                return Ok(values);
+            if let Ok(gain) = ends().map(|m| values[m[0].index()]).all_equal_value() {
+                return Ok(vec![gain; values.len()]);
             }
+            let transient = without(&relevant, &bottom.states());
             let problem = Problem {
                 unknown: &without(&self.graph.can_reach(&transient, &earning), &earning),
                 rewards: &[],
@@ -57,11 +60,15 @@ impl Solver<'_> {
             number(members, &mut local);
             self.choice_gain(&recurrent, members, &local, &rewards, ask.optimum)
         });
+        let gains = gains.collect::<Result<Vec<f64>>>()?;
+        if let Ok(&gain) = gains.iter().all_equal_value() {
+            return Ok(vec![gain; values.len()]);
+        }
         let problem = Problem {
             unknown: &relevant,
             rewards: &[],
             collapsed: &recurrent,
-            value_of_staying: &gains.collect::<Result<Vec<f64>>>()?,
+            value_of_staying: &gains,
         };
         self.solve(&problem, values, ask)
     }

@@ -6,6 +6,7 @@
 mod bounded;
 mod chain_gain;
 mod choices;
+mod decay;
 mod elimination;
 mod equations;
 mod extrapolation;

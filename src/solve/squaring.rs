@@ -77,14 +77,13 @@ impl Transient<'_> {
         let kernel = Kernel::new(self.matrix, slice, rate);
         let mix = |mixture: &Mixture, values: &[f64]| {
             let mut now = kernel.vector(values);
-            let (mut next, mut sums) = (now.clone(), vec![0.0; size]);
+            let (mut before, mut sums) = (now.clone(), vec![0.0; size]);
             for step in (0..TERMS).take_while(|&step| mixture.tail(step) > 0.0) {
                 let weight = mixture.weight(step);
                 sums.iter_mut()
                     .zip(&now)
                     .for_each(|(s, x)| *s += weight * x);
-                kernel.apply(&now, &mut next);
-                std::mem::swap(&mut now, &mut next);
+                kernel.step(&mut now, &mut before);
             }
             sums
         };

@@ -4,8 +4,8 @@ use super::bounded::Measure;
 use super::kernel::Kernel;
 use super::mixture::Mixture;
 use super::race::pass_work;
-use super::transient::Transient;
-use super::{Ask, Earnings, Solver, TINY, TOLERANCE, WORK_LIMIT, best};
+use super::transient::{MUCH_WORK, Transient};
+use super::{Ask, Earnings, Solver, TINY, TOLERANCE, best};
 use crate::ids::ModelKind;
 use crate::syntax::Optimum;
 
@@ -40,8 +40,7 @@ impl Transient<'_> {
                 let complete = |(sum, &state): (&f64, &usize)| sum + rest * limits[state];
                 return Some(sums.iter().zip(self.wanted).map(complete).collect());
             }
-            kernel.apply(&now, &mut before);
-            std::mem::swap(&mut now, &mut before);
+            kernel.step(&mut now, &mut before);
         }
         None
     }
@@ -103,7 +102,7 @@ impl<'a> Limit<'a> {
         let query = self.query;
         // Rates need no other kind here, since no reward is per transition.
         let solver = Solver {
-            work_limit: (self.steps * pass_work(query.matrix) / 4.0).min(WORK_LIMIT / 16.0),
+            work_limit: (self.steps * pass_work(query.matrix) / 4.0).min(MUCH_WORK),
             ..Solver::new(query.matrix, ModelKind::Mdp)
         };
         let ask = Ask {

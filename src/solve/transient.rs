@@ -3,8 +3,8 @@
 use super::bounded::Measure;
 use super::inversion::Inversion;
 use super::mixture::uniform_rate;
-use super::race::{Budget, pass_work};
-use super::{Horizon, WORK_LIMIT, imprecise};
+use super::race::pass_work;
+use super::{Horizon, imprecise};
 use crate::diagnostic::{Error, Result};
 use crate::sparse::Matrix;
 use crate::syntax::Optimum;
@@ -16,7 +16,7 @@ pub(super) const STEP_LIMIT: f64 = 1e8;
 const LITTLE_WORK: f64 = 1e7;
 
 /// Some seconds' work.
-const MUCH_WORK: f64 = 1e10;
+pub(super) const MUCH_WORK: f64 = 1e10;
 
 /// A query with a horizon that is not 0.
 pub(super) struct Transient<'a> {
@@ -27,6 +27,7 @@ pub(super) struct Transient<'a> {
     pub measure: Measure,
     pub horizon: Horizon,
     pub optimum: Optimum,
+    pub work_limit: f64,
 }
 
 impl Transient<'_> {
@@ -36,7 +37,7 @@ impl Transient<'_> {
         let steps = self.horizon.steps(rate);
         let pass = pass_work(self.matrix);
         let stepping = steps * pass;
-        let feasible = steps <= STEP_LIMIT && stepping <= WORK_LIMIT;
+        let feasible = steps <= STEP_LIMIT && stepping <= self.work_limit;
         // Where the horizon is out of reach, the values may still settle long before it.
         let trial = STEP_LIMIT.min(MUCH_WORK / pass);
         if let (Horizon::Steps(count), false) = (self.horizon, self.matrix.is_chain()) {
@@ -54,18 +55,23 @@ impl Transient<'_> {
             _ => None,
         };
         let shortcut = inversion.as_ref().map_or(squaring, Inversion::work);
+        let trial = (shortcut / 8.0 / pass).min(if feasible { steps } else { trial });
+        if let Some(values) = self.by_decay(rate, trial / 2.0) {
+            return Ok(values);
+        }
         if (shortcut < stepping || !feasible)
-            && let Some(values) = self.by_steps(rate, trial.min(shortcut / 8.0 / pass) as u64)
+            && let Some(values) = self.by_steps(rate, trial as u64)
         {
             return Ok(values);
         }
+        // Among the values of many states some are always tiny, and they are rarely what is printed.
+        let is_lenient = self.wanted.len() > 1 && proved > MUCH_WORK / 4.0;
         if let Some(inversion) = inversion
-            && let Some(estimate) = inversion.run(&mut Budget(proved.min(WORK_LIMIT) / 4.0))
-            && (estimate.is_relative || inversion.is_acyclic() && proved > MUCH_WORK / 4.0)
+            && let Some(values) = inversion.run(proved.min(self.work_limit) / 4.0, is_lenient)
         {
-            return Ok(estimate.values);
+            return Ok(values);
         }
-        if proved > WORK_LIMIT {
+        if proved > self.work_limit {
             Err(self.too_long(steps))
         } else if proved == squaring {
             Ok(self.by_squaring(rate))

@@ -98,7 +98,7 @@ fn a_controlled_queue_has_its_best_and_worst_long_run_share() {
 }
 
 /// Components that fail and are repaired independently, one a bit.
-fn switches(rates: &[(f64, f64)]) -> Matrix {
+pub fn switches(rates: &[(f64, f64)]) -> Matrix {
     chain(1 << rates.len(), |state| {
         let flip = |(bit, &(fail, repair)): (usize, &(f64, f64))| {
             (
@@ -133,7 +133,7 @@ fn a_stiff_system_is_followed_long_before_it_settles() {
 }
 
 /// So many stages of rate 1, each followed by a run of stages too fast to matter.
-fn stages(slow: usize, fast: usize, last_leads_to: usize) -> Matrix {
+pub fn stages(slow: usize, fast: usize, last_leads_to: usize) -> Matrix {
     let last = slow * (fast + 1);
     chain(last + 1, |state| {
         let rate = if state % (fast + 1) == 0 && state < last {

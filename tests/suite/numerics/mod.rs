@@ -1,6 +1,7 @@
 //! Graph analysis and solvers, against closed forms and naive dense references.
 
 mod closed_forms;
+mod large;
 mod naive;
 mod random;
 
