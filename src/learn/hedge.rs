@@ -8,11 +8,9 @@ use std::collections::{BTreeMap, VecDeque};
 
 use rustc_hash::FxHashSet;
 
-use super::sample::Sample;
+use super::sample::{FEW_TRACES, Sample};
 use super::structure::{Edge, Usage, total};
 
-/// More traces than this settle their start themselves.
-const FEW_TRACES: u32 = 16;
 /// An average is added only if it keeps this share of runs from being called impossible.
 const WORTHWHILE: f64 = 0.001;
 /// The most averages that are added.

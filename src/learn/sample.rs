@@ -10,6 +10,9 @@ use crate::diagnostic::{Error, Result};
 use crate::ids::{Alphabet, Id, InputId, ModelKind, OutputId};
 use crate::trace::{Ending, Traces};
 
+/// So few traces say little about how a system starts.
+pub(super) const FEW_TRACES: u32 = 16;
+
 /// What a state is known by besides its rows. Each step out of it adds a *mass* to a sum.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Stay {

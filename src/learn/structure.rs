@@ -132,6 +132,43 @@ pub(super) fn total(edges: &[Edge]) -> f64 {
 }
 
 impl Usage {
+    /// With one state for each class, and so one edge for each event.
+    pub fn first_order(sample: &Sample) -> Self {
+        let events = &sample.events;
+        let steps = (0..events.len() as u32).map(|event| events.step(event));
+        let mut classes = vec![Class::START];
+        let mut states = vec![0; events.class_count()];
+        for Step { to, .. } in steps.clone() {
+            if states[to.index()] == 0 {
+                states[to.index()] = 1;
+                classes.push(to);
+            }
+        }
+        classes.sort_unstable();
+        for (state, class) in (0..).zip(&classes) {
+            states[class.index()] = state;
+        }
+        let edge = |(event, step): (u32, Step)| Edge {
+            source: states[step.from.index()],
+            event,
+            target: states[step.to.index()],
+            count: 0,
+        };
+        let mut edges: Vec<_> = (0..).zip(steps).map(edge).collect();
+        let mut masses = vec![0.0; classes.len()];
+        for index in 1..sample.tree.len() as u32 {
+            let node = sample.tree.node(index);
+            let edge = &mut edges[node.event as usize];
+            edge.count += node.count;
+            masses[edge.source as usize] += sample.tree.mass(index);
+        }
+        Self {
+            classes,
+            edges,
+            masses,
+        }
+    }
+
     /// The edges out of each state.
     pub fn by_source(&self) -> Vec<&[Edge]> {
         let mut leaving = vec![&self.edges[..0]; self.classes.len()];

@@ -9,7 +9,7 @@ use super::bags::Bags;
 use super::prior::Prior;
 use crate::learn::events::Class;
 use crate::learn::sample::Sample;
-use crate::learn::structure::{self, Structure};
+use crate::learn::structure::{self, Structure, Usage};
 
 /// A state has an edge for every event of its class. Those with no count are not there yet.
 #[derive(Clone, Copy)]
@@ -81,8 +81,8 @@ pub(super) fn room(sample: &Sample) -> usize {
 }
 
 impl<'a> Fit<'a> {
-    pub fn new(sample: &'a Sample, prior: Prior, structure: &Structure) -> Self {
-        let usage = structure.usage(sample);
+    /// It has a score, but takes no move before [`Fit::lay`].
+    pub fn new(sample: &'a Sample, prior: Prior, usage: &Usage) -> Self {
         let classes = sample.events.class_count();
         let mut fit = Self {
             sample,
@@ -90,7 +90,7 @@ impl<'a> Fit<'a> {
             states: Vec::new(),
             edges: Vec::new(),
             totals: Vec::new(),
-            edge_of: vec![0; sample.tree.len()],
+            edge_of: Vec::new(),
             members: vec![Vec::new(); classes],
             class_degrees: vec![0; classes],
             incoming: Bags::default(),
@@ -119,14 +119,21 @@ impl<'a> Fit<'a> {
                 mass: 0.0,
             });
         }
-        sample.tree.descend(0, |state, index, node| {
-            let edge = fit.edge_for(state, node.event);
-            fit.edge_of[index as usize] = edge;
-            fit.nodes.insert(edge, index);
-            fit.edge(edge).target
-        });
         fit.rescore();
         fit
+    }
+
+    /// Puts each node of the tree on its edge.
+    pub fn lay(&mut self) {
+        let tree = &self.sample.tree;
+        self.edge_of = vec![0; tree.len()];
+        self.nodes.grow(self.edges.len(), tree.len());
+        tree.descend(0, |state, index, node| {
+            let edge = self.edge_for(state, node.event);
+            self.edge_of[index as usize] = edge;
+            self.nodes.insert(edge, index);
+            self.edge(edge).target
+        });
     }
 
     pub fn structure(&self) -> Structure {
@@ -244,7 +251,7 @@ impl<'a> Fit<'a> {
         let leaving = events.leaving(class);
         let base = (self.edges.len() as u32).wrapping_sub(leaving.start);
         for event in leaving.clone() {
-            if event == leaving.start || events.row(event) != events.row(event - 1) {
+            if event == leaving.start || self.prior.row_of(event) != self.prior.row_of(event - 1) {
                 self.totals.push(0);
             }
             let row = self.totals.len() as u32 - 1;

@@ -14,6 +14,8 @@ use crate::progress::Progress;
 
 /// How far below a blue node its subtree is compared.
 const DEPTH: u32 = 12;
+/// Nodes with this count are compared at any depth, as a clock shows only when it runs out.
+const TRUNK: u32 = 8;
 /// A node with less than this part of the blue node's count is not compared.
 const THINNEST: u32 = 64;
 /// The evidence against a merge, in nats, that a pair of nodes must exceed to count.
@@ -144,8 +146,10 @@ impl Greedy<'_> {
             let (first_branch, first_child) = (self.branches.len(), self.probes.len());
             self.branches.extend(graph.branches(link));
             let branches = &self.branches[first_branch..];
-            let compared =
-                |branch: &&Branch| depth < DEPTH && branch.count > blue.branch.count / THINNEST;
+            let compared = |branch: &&Branch| {
+                let is_trunk = branch.count >= TRUNK && next < 1500;
+                (depth < DEPTH || is_trunk) && branch.count > blue.branch.count / THINNEST
+            };
             self.probes.extend(
                 branches
                     .iter()
@@ -169,13 +173,18 @@ impl Greedy<'_> {
             (probe.steps, probe.mass),
         );
         let branches = &self.branches[probe.branches.clone()];
-        for row in branches.chunk_by(|a, b| events.row(a.event) == events.row(b.event)) {
+        for row in branches.chunk_by(|a, b| prior.row_of(a.event) == prior.row_of(b.event)) {
             let mut tries = 0;
             for branch in row {
                 sum += prior.outcome(branch.event, node.count(branch.event), branch.count);
                 tries += branch.count;
             }
-            sum += prior.row(node.row(events.row(row[0].event)).total, tries);
+            let known = if prior.choosy[probe.class.index()] {
+                node.steps
+            } else {
+                node.row(events.row(row[0].event)).total
+            };
+            sum += prior.row(known, tries);
         }
         sum
     }
@@ -206,7 +215,7 @@ impl Greedy<'_> {
                 .saturating_sub(2 + self.probes[probe].branches.len() as u64);
             let against = -local - NODE_PRICE;
             let on_path = on_path + against;
-            if on_path >= VETO {
+            if on_path >= VETO || against >= 12.0 {
                 return None;
             }
             self.pairs[next].below = against;

@@ -5,6 +5,7 @@
 
 mod bags;
 mod calibrate;
+mod choice;
 mod fit;
 mod greedy;
 mod prior;
@@ -12,8 +13,8 @@ mod retarget;
 mod search;
 mod split;
 
-use super::sample::Sample;
-use super::structure::Structure;
+use super::sample::{FEW_TRACES, Sample};
+use super::structure::{Structure, Usage};
 use crate::diagnostic::Result;
 use crate::progress::Progress;
 use fit::Fit;
@@ -42,19 +43,26 @@ const SHAKING: Budget = Budget {
 
 impl Budget {
     fn of(&self, sample: &Sample) -> u64 {
-        self.fixed + self.per_node * sample.tree.len() as u64
+        // A visit takes longer once the edges outgrow the processor's cache.
+        let slowness = (1 + sample.events.len() as u64 / 100_000).min(4);
+        (self.fixed + self.per_node * sample.tree.len() as u64) / slowness
     }
 }
 
 pub(super) fn search(sample: &Sample, progress: &dyn Progress) -> Result<Structure> {
-    let prior = Prior::new(sample);
-    let start = greedy::merge(sample, &prior, MERGING.of(sample), progress)?;
+    let pooled = Usage::first_order(sample);
+    let prior = Prior::new(sample, &pooled);
+    let mut start = Fit::new(sample, prior.clone(), &pooled);
+    // Merging compares traces from their beginnings, so a few long ones tell it nothing.
+    if sample.trace_count() > FEW_TRACES || sample.complete {
+        let merged = greedy::merge(sample, &prior, MERGING.of(sample), progress)?;
+        let merged = Fit::new(sample, prior, &merged.usage(sample));
+        if merged.score > start.score {
+            start = merged;
+        }
+    }
     progress.stage("repairing the structure", None);
-    let mut search = Search::new(
-        Fit::new(sample, prior, &start),
-        CLIMBING.of(sample),
-        progress,
-    );
+    let mut search = Search::new(start, CLIMBING.of(sample), progress);
     search.climb(true);
     let mut best = search.shake(SHAKING.of(sample));
     if sample.end.is_some() {

@@ -1,7 +1,9 @@
 //! The prior on a state's probabilities and rate, and the likelihood with those integrated out.
 
+use super::choice::choosy_classes;
 use crate::learn::events::Class;
 use crate::learn::sample::{Sample, Stay};
+use crate::learn::structure::{Usage, total};
 use crate::stats::ln_rising;
 
 /// Each row is Dirichlet, with the frequencies of all states of its class as its mean.
@@ -12,6 +14,10 @@ pub(super) struct Prior {
     pub strength: f64,
     /// The greatest strength that a search may choose. Unbounded, it would make all states alike.
     pub strongest: f64,
+    /// For each event: its row. Where the choice of input tells states apart, a class has just one.
+    rows: Vec<u32>,
+    /// For each class: whether that is so.
+    pub choosy: Vec<bool>,
     /// For each event: its share of its row in the whole sample.
     shares: Vec<f64>,
     /// For each class: the mean mass of a step.
@@ -21,28 +27,34 @@ pub(super) struct Prior {
 }
 
 impl Prior {
-    pub fn new(sample: &Sample) -> Self {
+    /// `pooled` is [`Usage::first_order`].
+    pub fn new(sample: &Sample, pooled: &Usage) -> Self {
         let events = &sample.events;
-        let mut shares = vec![0.0; events.len()];
+        let choosy = choosy_classes(sample, pooled);
+        let row_of = |event| {
+            let class = events.step(event).from;
+            events.row(if choosy[class.index()] {
+                events.leaving(class).start
+            } else {
+                event
+            })
+        };
+        let rows: Vec<_> = (0..events.len() as u32).map(row_of).collect();
+        let mut shares = Vec::with_capacity(events.len());
+        for row in pooled
+            .edges
+            .chunk_by(|a, b| rows[a.event as usize] == rows[b.event as usize])
+        {
+            let tries = total(row);
+            shares.extend(row.iter().map(|edge| f64::from(edge.count) / tries));
+        }
         let mut masses = vec![0.0; events.class_count()];
-        for index in 1..sample.tree.len() as u32 {
-            let node = sample.tree.node(index);
-            shares[node.event as usize] += f64::from(node.count);
-            if sample.stay != Stay::Plain {
-                masses[events.step(node.event).from.index()] += sample.tree.mass(index);
+        for (state, edges) in pooled.by_source().into_iter().enumerate() {
+            // In one row with all inputs, the end is an outcome like the others.
+            let class = pooled.classes[state].index();
+            if !choosy[class] {
+                masses[class] = pooled.masses[state] / total(edges).max(1.0);
             }
-        }
-        let mut totals = vec![0.0; events.row_count()];
-        let mut steps = vec![0.0; events.class_count()];
-        for (event, count) in (0..).zip(&shares) {
-            totals[events.row(event) as usize] += count;
-            steps[events.step(event).from.index()] += count;
-        }
-        for (event, share) in (0..).zip(&mut shares) {
-            *share /= totals[events.row(event) as usize];
-        }
-        for (mass, steps) in masses.iter_mut().zip(steps) {
-            *mass /= f64::max(steps, 1.0);
         }
         // A row with hundreds of outcomes says little about each.
         let strength = (events.len() as f64 / events.row_count() as f64 / 16.0).max(1.0);
@@ -50,10 +62,18 @@ impl Prior {
             stay: sample.stay,
             strength,
             strongest: 4.0 * strength,
+            rows,
+            choosy,
             shares,
             masses,
             edge_price: 0.0,
         }
+    }
+
+    /// The row of an event, for scoring.
+    #[inline]
+    pub fn row_of(&self, event: u32) -> u32 {
+        self.rows[event as usize]
     }
 
     /// The price in nats of an edge with this count.

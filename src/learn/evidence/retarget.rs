@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::fit::Fit;
+use super::fit::{Edge, Fit};
 use crate::learn::sample::Stay;
 
 /// A preview gives up when it has lost so many nats. A better target does so with chance e^-HOPELESS.
@@ -104,7 +104,10 @@ impl Preview<'_> {
             for _ in 0..nodes.len() {
                 self.pending.push((nodes[at], target));
                 while let Some((node, state)) = self.pending.pop() {
-                    gain += self.step(node, state, target);
+                    gain += match fit.sample.tree.node(node).count {
+                        1 => self.tail(node, state, target),
+                        _ => self.step(node, state, target),
+                    };
                     if gain < -patience {
                         self.pending.clear();
                         return None;
@@ -129,15 +132,13 @@ impl Preview<'_> {
         let mut children = tree.children(parent).peekable();
         let (mut gain, mut tries, mut steps, mut mass, mut source) = (0.0, 0, 0, 0.0, state);
         while let Some((child, node)) = children.next() {
-            self.work += 1;
+            self.work += 3;
             let index = fit.edge_for(state, node.event);
             let (old, new) = (fit.edge(fit.edge_of[child as usize]), fit.edge(index));
             if old.source == state {
                 return 0.0;
             }
-            let redirected =
-                new.target == self.state && (self.edges.len() > 1 || self.edges[0] == index);
-            let next = if redirected { target } else { new.target };
+            let next = self.next(index, target);
             if new.count > 0 && next != old.target {
                 self.pending.push((child, next));
             }
@@ -145,38 +146,74 @@ impl Preview<'_> {
             tries += node.count;
             let (old_total, new_total) =
                 (fit.totals[old.row as usize], fit.totals[new.row as usize]);
-            let events = &fit.sample.events;
             let row_ends = children
                 .peek()
-                .is_none_or(|(_, next)| events.row(next.event) != events.row(node.event));
-            if tries == 1 && row_ends {
-                let now = prior.weight(node.event, new.count)
-                    * (prior.strength + f64::from(old_total - 1));
-                let was = prior.weight(node.event, old.count - 1)
-                    * (prior.strength + f64::from(new_total));
-                gain += (now / was).ln();
-            } else {
-                self.work += 3;
-                gain += prior.outcome(node.event, new.count, node.count)
-                    - prior.outcome(node.event, old.count - node.count, node.count);
-                if row_ends {
-                    gain += prior.row(new_total, tries) - prior.row(old_total - tries, tries);
-                }
-            }
+                .is_none_or(|(_, next)| prior.row_of(next.event) != prior.row_of(node.event));
+            gain += prior.outcome(node.event, new.count, node.count)
+                - prior.outcome(node.event, old.count - node.count, node.count);
             if row_ends {
+                gain += prior.row(new_total, tries) - prior.row(old_total - tries, tries);
                 tries = 0;
             }
         }
-        if fit.sample.stay != Stay::Plain && steps > 0 {
-            self.work += 2;
-            let (old, new) = (fit.state(source), fit.state(state));
-            gain += prior.stay(new.class, (new.steps, new.mass), (steps, mass))
-                - prior.stay(
-                    old.class,
-                    (old.steps - steps, old.mass - mass),
-                    (steps, mass),
-                );
+        gain + self.stay(source, state, (steps, mass))
+    }
+
+    /// As [`Self::step`], for a node of one trace, and for some steps on. Most nodes are such.
+    #[inline]
+    fn tail(&mut self, top: u32, mut state: u32, target: u32) -> f64 {
+        const STEPS: u32 = 6;
+        let fit = self.fit;
+        let (tree, prior) = (&fit.sample.tree, &fit.prior);
+        let (mut ratio, mut gain) = (1.0, 0.0);
+        for child in top + 1..tree.node(top).end {
+            self.work += 1;
+            let event = tree.node(child).event;
+            let index = fit.edge_for(state, event);
+            let (old, new) = (fit.edge(fit.edge_of[child as usize]), fit.edge(index));
+            let tries = |edge: Edge| prior.strength + f64::from(fit.totals[edge.row as usize]);
+            if old.source == state {
+                break;
+            }
+            ratio *= prior.weight(event, new.count) * (tries(old) - 1.0)
+                / (prior.weight(event, old.count - 1) * tries(new));
+            gain += self.stay(old.source, state, (1, tree.mass(child)));
+            state = self.next(index, target);
+            if new.count == 0 || state == old.target {
+                break;
+            }
+            if child == top + STEPS || ratio < 1e-4 {
+                self.pending.push((child, state));
+                break;
+            }
         }
-        gain
+        gain + f64::ln(ratio)
+    }
+
+    /// Where an edge would lead.
+    #[inline]
+    fn next(&self, edge: u32, target: u32) -> u32 {
+        let now = self.fit.edge(edge).target;
+        if now == self.state && (self.edges.len() > 1 || self.edges[0] == edge) {
+            target
+        } else {
+            now
+        }
+    }
+
+    /// The gain of moving steps and their mass from one state to another.
+    #[inline]
+    fn stay(&mut self, old: u32, new: u32, (steps, mass): (u32, f64)) -> f64 {
+        if self.fit.sample.stay == Stay::Plain || steps == 0 {
+            return 0.0;
+        }
+        self.work += 2;
+        let (prior, old, new) = (&self.fit.prior, self.fit.state(old), self.fit.state(new));
+        prior.stay(new.class, (new.steps, new.mass), (steps, mass))
+            - prior.stay(
+                old.class,
+                (old.steps - steps, old.mass - mass),
+                (steps, mass),
+            )
     }
 }

@@ -27,6 +27,7 @@ pub(super) struct Search<'a> {
 
 impl<'a> Search<'a> {
     pub fn new(mut fit: Fit<'a>, limit: u64, progress: &'a dyn Progress) -> Self {
+        fit.lay();
         tune(&mut fit);
         let negligible = 1.0 + fit.sample.events.len() as f64 / 1000.0;
         Self {
@@ -100,7 +101,8 @@ impl<'a> Search<'a> {
         let sample = self.fit.sample;
         for price in [5.0, 10.0, 15.0] {
             // An event that occurs only once has such an edge in any structure.
-            let edges = best.usage(sample).edges;
+            let usage = best.usage(sample);
+            let edges = &usage.edges;
             let uses = edges.iter().counts_by(|edge| edge.event);
             let once = edges
                 .iter()
@@ -113,7 +115,8 @@ impl<'a> Search<'a> {
             }
             self.limit -= self.fit.work;
             self.fit.prior.edge_price = price;
-            self.fit = Fit::new(sample, self.fit.prior.clone(), &best);
+            self.fit = Fit::new(sample, self.fit.prior.clone(), &usage);
+            self.fit.lay();
             self.scratch = Scratch::default();
             self.climb(false);
             best = self.fit.structure();
