@@ -10,6 +10,7 @@ mod intervals;
 mod language;
 mod lassos;
 mod layers;
+mod learning;
 mod model_files;
 mod numerics;
 mod observation;

@@ -41,16 +41,26 @@ const SHAKING: Budget = Budget {
     per_node: 5,
 };
 
+/// So many kinds of step outgrow the processor's cache.
+const VAST: usize = 100_000;
+
 impl Budget {
     fn of(&self, sample: &Sample) -> u64 {
-        // A visit takes longer once the edges outgrow the processor's cache.
-        let slowness = (1 + sample.events.len() as u64 / 100_000).min(4);
+        let slowness = (1 + sample.events.len() / VAST).min(4) as u64;
         (self.fixed + self.per_node * sample.tree.len() as u64) / slowness
     }
 }
 
 pub(super) fn search(sample: &Sample, progress: &dyn Progress) -> Result<Structure> {
     let pooled = Usage::first_order(sample);
+    if sample.events.len() > VAST.max(sample.tree.len() / 2) {
+        // Most steps are the only ones of their kind, so a search would be long and find nothing.
+        return Ok(Structure::new(
+            sample,
+            pooled.classes,
+            pooled.edges.into_iter(),
+        ));
+    }
     let prior = Prior::new(sample, &pooled);
     let mut start = Fit::new(sample, prior.clone(), &pooled);
     // Merging compares traces from their beginnings, so a few long ones tell it nothing.
