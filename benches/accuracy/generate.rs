@@ -7,7 +7,7 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus as Generator;
 use tracemark::ids::ModelKind;
 
-use crate::system::{Row, State, System};
+use super::system::{Row, State, System};
 
 /// The benchmark's systems. Another `seed` gives others of the same families.
 pub fn suite(seed: u64) -> Vec<(&'static str, System)> {

@@ -53,6 +53,7 @@ impl FromStr for Epsilon {
 impl fmt::Display for Epsilon {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::Fixed(value) if *value < 1e-4 => write!(f, "{value:e}"),
             Self::Fixed(value) => write!(f, "{value}"),
             Self::OverSize(factor) => write!(f, "{factor}/N"),
         }

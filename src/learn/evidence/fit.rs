@@ -11,6 +11,9 @@ use crate::learn::events::Class;
 use crate::learn::sample::Sample;
 use crate::learn::structure::{self, Structure, Usage};
 
+/// What a state costs, in nats, beyond its seat. Less lets chance outliers become states.
+const STATE_PRICE: f64 = 2.5;
+
 /// A state has an edge for every event of its class. Those with no count are not there yet.
 #[derive(Clone, Copy)]
 pub(super) struct Edge {
@@ -168,7 +171,11 @@ impl<'a> Fit<'a> {
             .map(|state| prior.stay(state.class, (0, 0.0), (state.steps, state.mass)));
         let factorial = |n: u32| crate::stats::ln_rising(1.0, n);
         let seated: f64 = (0..self.states.len() as u32)
-            .map(|state| factorial(self.degree(state).saturating_sub(1)))
+            .map(|state| {
+                self.degree(state)
+                    .checked_sub(1)
+                    .map_or(0.0, |more| factorial(more) - STATE_PRICE)
+            })
             .sum();
         let orders: f64 = self
             .class_degrees
@@ -373,8 +380,10 @@ impl<'a> Fit<'a> {
         gain += prior.fragility(was.count) - prior.fragility(edge.count);
         if (was.count > 0, was.target) != (edge.count > 0, edge.target) {
             let mut others = self.class_degrees[self.sample.events.step(edge.event).to.index()];
-            let seat =
-                |degree: u32, others: u32| (f64::from(degree.max(1)) / f64::from(others + 1)).ln();
+            let seat = |degree: u32, others: u32| {
+                (f64::from(degree.max(1)) / f64::from(others + 1)).ln()
+                    - if degree == 0 { STATE_PRICE } else { 0.0 }
+            };
             if was.count > 0 {
                 others -= 1;
                 gain -= seat(self.degree(was.target) - 1, others);

@@ -16,12 +16,15 @@ use crate::progress::Progress;
 const DEPTH: u32 = 12;
 /// Nodes with this count are compared at any depth, as a clock shows only when it runs out.
 const TRUNK: u32 = 8;
+const MOST_PROBES: usize = 1500;
 /// A node with less than this part of the blue node's count is not compared.
 const THINNEST: u32 = 64;
 /// The evidence against a merge, in nats, that a pair of nodes must exceed to count.
 const NODE_PRICE: f64 = 0.2;
 /// The evidence against a merge that rules it out.
 const VETO: f64 = 1.0;
+/// The evidence in one pair of nodes that does so, however well the path to it agrees.
+const FLAGRANT: f64 = 12.0;
 
 /// After `budget` steps of work, each class keeps the states that it has.
 pub(super) fn merge(
@@ -147,7 +150,7 @@ impl Greedy<'_> {
             self.branches.extend(graph.branches(link));
             let branches = &self.branches[first_branch..];
             let compared = |branch: &&Branch| {
-                let is_trunk = branch.count >= TRUNK && next < 1500;
+                let is_trunk = branch.count >= TRUNK && next < MOST_PROBES;
                 (depth < DEPTH || is_trunk) && branch.count > blue.branch.count / THINNEST
             };
             self.probes.extend(
@@ -215,7 +218,7 @@ impl Greedy<'_> {
                 .saturating_sub(2 + self.probes[probe].branches.len() as u64);
             let against = -local - NODE_PRICE;
             let on_path = on_path + against;
-            if on_path >= VETO || against >= 12.0 {
+            if on_path >= VETO || against >= FLAGRANT {
                 return None;
             }
             self.pairs[next].below = against;

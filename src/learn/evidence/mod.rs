@@ -73,7 +73,7 @@ pub(super) fn search(sample: &Sample, progress: &dyn Progress) -> Result<Structu
     }
     progress.stage("repairing the structure", None);
     let mut search = Search::new(start, CLIMBING.of(sample), progress);
-    search.climb(true);
+    search.climb(2);
     let mut best = search.shake(SHAKING.of(sample));
     if sample.end.is_some() {
         best = search.coarsen(best);

@@ -12,6 +12,8 @@ use super::split::{FEWEST, Scratch, split, unfold};
 use crate::learn::structure::Structure;
 use crate::progress::Progress;
 
+/// A round of shaking that gains this part of the score renews the budget.
+const SUBSTANTIAL: f64 = 1e-3;
 /// Shaking stops after so many rounds without a gain, or after so much work without one.
 const PATIENCE: (u32, u64) = (6, 6_000_000);
 
@@ -39,14 +41,15 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Makes moves that raise the score until there are none. `deep` includes the costliest kind.
-    pub fn climb(&mut self, deep: bool) {
+    /// Makes moves that raise the score until there are none. `deep` rounds may use the costliest kind.
+    pub fn climb(&mut self, mut deep: u32) {
         while self.fit.work < self.limit {
             let before = self.fit.score;
             self.each(self.contested(), |fit, edge, _| retarget(fit, edge));
             self.each(self.states(), |fit, state, _| merge(fit, state));
             self.each(self.states(), split);
-            if deep && self.fit.score < before + self.negligible {
+            if deep > 0 && self.fit.score < before + self.negligible {
+                deep -= 1;
                 self.each(self.edges(|edge| edge.count >= FEWEST), unfold);
             }
             if self.fit.score < before + self.negligible {
@@ -65,7 +68,7 @@ impl<'a> Search<'a> {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
         let mut best = (self.fit.score, self.fit.structure());
         let (mut failures, mut last_gain) = (0, self.fit.work);
-        let limit = self.limit.min(self.fit.work + budget);
+        let mut limit = self.limit.min(self.fit.work + budget);
         for round in 0.. {
             let futile = self.fit.work - last_gain;
             if failures >= PATIENCE.0 || futile > PATIENCE.1 || self.fit.work >= limit {
@@ -80,7 +83,10 @@ impl<'a> Search<'a> {
                     fit.degree(fit.edge(edge).target) > 1 && retarget(fit, edge)
                 });
             }
-            self.climb(false);
+            self.climb(0);
+            if self.fit.score - best.0 > SUBSTANTIAL * best.0.abs() {
+                limit = self.limit.min(self.fit.work + budget);
+            }
             failures += 1;
             if self.fit.score > best.0 + self.negligible {
                 (failures, last_gain) = (0, self.fit.work);
@@ -118,7 +124,7 @@ impl<'a> Search<'a> {
             self.fit = Fit::new(sample, self.fit.prior.clone(), &usage);
             self.fit.lay();
             self.scratch = Scratch::default();
-            self.climb(false);
+            self.climb(0);
             best = self.fit.structure();
         }
         best

@@ -254,6 +254,7 @@ fn bisect(fit: &Fit<'_>, state: u32, tallies: &[(u32, Tally)]) -> (Vec<u32>, f64
 /// Gives an edge a path of new states, if the steps that follow it show a difference only later.
 pub(super) fn unfold(fit: &mut Fit<'_>, edge: u32, scratch: &mut Scratch) -> bool {
     const DEPTH: usize = 8;
+    const THINNEST: u32 = 64;
     let target = fit.edge(edge).target;
     if fit.edge(edge).count < FEWEST
         || !fit.can_split(target)
@@ -263,7 +264,7 @@ pub(super) fn unfold(fit: &mut Fit<'_>, edge: u32, scratch: &mut Scratch) -> boo
     }
     fit.file();
     let tree = &fit.sample.tree;
-    let fewest = FEWEST.max(fit.edge(edge).count / 64);
+    let fewest = FEWEST.max(fit.edge(edge).count / THINNEST);
     let mut best = (0.0, Vec::new());
     let mut pending = vec![(vec![edge], fit.nodes(edge).to_vec(), 0.0)];
     while let Some((path, nodes, before)) = pending.pop() {
@@ -271,6 +272,7 @@ pub(super) fn unfold(fit: &mut Fit<'_>, edge: u32, scratch: &mut Scratch) -> boo
         let tally = Tally::new(fit, &nodes, scratch);
         fit.work += (2 * nodes.len() + 8 * tally.counts.len()) as u64;
         let rivals = fit.rivals(state).count() as f64;
+        // Only a part of what the new edges will cost, as redirecting them may gain more.
         let price = (tally.counts.len() + 1) as f64 * (rivals + 2.0).ln() * 0.2;
         let gain = before + tally.apart(fit, state) - price;
         let mut followed = Vec::new();
