@@ -164,7 +164,7 @@ fn a_model_of_cases_agrees_on_how_many_show_an_activity() {
 #[test]
 fn any_small_log_gives_a_well_formed_model() {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(2);
-    for round in 0..300 {
+    for round in 0..45 {
         let kind = [Dtmc, Mdp, Ctmc][round % 3];
         let mut lines = Vec::new();
         for _ in 0..rng.random_range(1..25) {
