@@ -280,14 +280,10 @@ pub(super) fn against_alergia(evidence: &[f64], alergia: &[f64]) -> [(&'static s
     let ratio = evidence.iter().sum::<f64>() / alergia.iter().sum::<f64>();
     let standard_error = gain.deviation / (gain.count as f64).sqrt();
     [
-        ("evidence / alergia", ratio.into()),
-        (
-            "t",
-            Some(gain.mean / standard_error)
-                .filter(|t| t.is_finite())
-                .into(),
-        ),
+        ("evidence / alergia", ratio),
+        ("t", gain.mean / standard_error),
     ]
+    .map(|(name, value)| (name, value.is_finite().then_some(value).into()))
 }
 
 /// `20k` or `1m`.
