@@ -46,6 +46,11 @@ impl<'a> Input<'a> {
             .take(HEAD_SIZE as u64)
             .read_to_end(&mut head)
             .map_err(|cause| Error::from(cause).in_file(&name))?;
+        // The keys of the first JSON object are the columns, however long its texts are.
+        if head.starts_with(b"{") && !head.contains(&b'\n') {
+            file.read_until(b'\n', &mut head)
+                .map_err(|cause| Error::from(cause).in_file(&name))?;
+        }
         let returns_end_lines = !head.contains(&b'\n') && head.contains(&b'\r');
         let watched = Watched {
             file: Cursor::new(head.clone()).chain(file),

@@ -468,6 +468,8 @@ fn json_lines() {
             assert_reads("log", saved, "", "é|b / c");
         }
     }
+    let long = text.replacen('{', &format!("{{\"body\": \"{}\", ", "x".repeat(99_000)), 1);
+    assert_reads("t.jsonl", long, "", "é|b / c");
     let open = "[\n{\"case\": 1,\n\"activity\": \"a\"},\n";
     assert_fails("t", open, "", &["truncated"]);
     assert_fails(
