@@ -11,6 +11,7 @@ use crate::diagnostic::{Error, Result, Source};
 use crate::explore::{ExploreOptions, WantedRewards};
 use crate::external::{Checker, Tool};
 use crate::files;
+use crate::ids::ModelKind;
 use crate::import::ModelFile;
 use crate::learn::{Epsilon, Method};
 use crate::pipeline::Engine;
@@ -20,6 +21,8 @@ use crate::syntax::{PropertyFile, parse_properties};
 
 /// The sample size where none is given.
 const DEFAULT_SYMBOLS: u64 = 1_000_000;
+/// The same for an MDP, whose best and worst schedulers seek out what random inputs seldom reach.
+const DEFAULT_MDP_SYMBOLS: u64 = 5_000_000;
 /// The most cells that one command takes on.
 pub(super) const MAX_CELLS: usize = 100_000;
 
@@ -112,7 +115,7 @@ pub(super) struct SampleOptions {
     /// as few variables as make the model deterministic]
     #[arg(long, value_name = "A,B")]
     pub observe: Vec<String>,
-    /// The number of outputs to simulate, such as 5000, 200k or 1m [default: 1m]
+    /// The number of outputs to simulate, such as 5000, 200k or 1m [default: 1m; for an MDP 5m]
     #[arg(long, value_name = "N", value_parser = count, value_delimiter = ',')]
     symbols: Vec<u64>,
     /// The number of traces to simulate, in place of --symbols
@@ -127,8 +130,9 @@ pub(super) struct SampleOptions {
 }
 
 impl SampleOptions {
-    pub(super) fn sizes(&self) -> Vec<Size> {
+    pub(super) fn sizes(&self, kind: ModelKind) -> Vec<Size> {
         match (&self.symbols[..], &self.traces[..]) {
+            ([], []) if kind == ModelKind::Mdp => vec![Size::Symbols(DEFAULT_MDP_SYMBOLS)],
             ([], []) => vec![Size::Symbols(DEFAULT_SYMBOLS)],
             ([], traces) => traces.iter().copied().map(Size::Traces).collect(),
             (symbols, _) => symbols.iter().copied().map(Size::Symbols).collect(),
@@ -149,7 +153,7 @@ impl SampleOptions {
     /// For a command that makes one sample.
     pub(super) fn sampling(&self, simulator: &Simulator<'_>) -> Result<Sampling> {
         Ok(Sampling {
-            size: only(self.sizes(), "sample size"),
+            size: only(self.sizes(simulator.kind()), "sample size"),
             seed: only(self.seeds(), "seed"),
             length: self.length(simulator)?,
         })

@@ -66,7 +66,7 @@ impl Arguments {
         let file = open_model(&self.model)?;
         let properties = self.properties.read(self.props.as_deref())?;
         let sweep = self.properties.sweep(&[&file], &properties)?;
-        let (sizes, seeds) = (self.sample.sizes(), self.sample.seeds());
+        let (sizes, seeds) = (self.sample.sizes(file.kind()), self.sample.seeds());
         let counts = [sweep.len(), sizes.len(), methods.len(), seeds.len()];
         if counts.into_iter().fold(1, usize::saturating_mul) > MAX_CELLS {
             wrong_usage(&format!("a study has at most {MAX_CELLS} cells"));

@@ -19,6 +19,7 @@ use regex::Regex;
 use crate::diagnostic::{Error, Result, Source};
 use crate::export::Format;
 use crate::files;
+use crate::ids::ModelKind;
 use crate::model::Model;
 use crate::syntax::Program;
 
@@ -30,6 +31,16 @@ pub enum ModelFile {
     Program(Program),
     /// A list of states. One of our PRISM exports is one too, with its original symbols.
     Explicit(Model),
+}
+
+impl ModelFile {
+    /// Which kind of model it holds.
+    pub fn kind(&self) -> ModelKind {
+        match self {
+            Self::Program(program) => program.kind.unwrap_or(ModelKind::Mdp),
+            Self::Explicit(model) => model.kind,
+        }
+    }
 }
 
 /// Reads a model in the format that its extension names or, failing that, that its text shows.
