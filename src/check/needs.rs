@@ -47,10 +47,12 @@ impl Needs {
                     self.visit(operand, logical);
                 }
             }
-            ExprKind::Conditional(parts) => {
-                self.visit(&parts[0], true);
-                self.visit(&parts[1], must_be_boolean);
-                self.visit(&parts[2], must_be_boolean);
+            ExprKind::Conditional(cases, otherwise) => {
+                for [condition, then] in cases {
+                    self.visit(condition, true);
+                    self.visit(then, must_be_boolean);
+                }
+                self.visit(otherwise, must_be_boolean);
             }
             ExprKind::Call(_, arguments) => {
                 for argument in arguments {
@@ -103,7 +105,9 @@ fn looks_boolean(expr: &Expr) -> bool {
             rest.last(),
             Some((Power | Times | Divide | Plus | Minus, _))
         ),
-        ExprKind::Conditional(parts) => parts[1..].iter().any(looks_boolean),
+        ExprKind::Conditional(cases, otherwise) => {
+            looks_boolean(otherwise) || cases.iter().any(|[_, then]| looks_boolean(then))
+        }
         _ => false,
     }
 }

@@ -130,9 +130,14 @@ impl Checker<'_> {
         let mut operand = |expr| self.formula(expr, formulas, atoms);
         let formula = match &path.kind {
             ExprKind::Unary(UnaryOp::Not, negated) => Some(!operand(negated)?),
-            ExprKind::Conditional(parts) => {
-                let [condition, then, otherwise] = parts.each_ref().map(operand);
-                Some(formulas.choose(condition?, then?, otherwise?))
+            ExprKind::Conditional(cases, otherwise) => {
+                let otherwise = operand(otherwise)?;
+                let cases = cases
+                    .iter()
+                    .map(|[test, then]| Ok((operand(test)?, operand(then)?)));
+                let cases = cases.collect::<Result<Vec<_>>>()?;
+                let choose = |later, &(test, then): &_| formulas.choose(test, then, later);
+                Some(cases.iter().rfold(otherwise, choose))
             }
             ExprKind::Chain(first, rest) => {
                 let first = operand(first)?;

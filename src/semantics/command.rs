@@ -1,12 +1,12 @@
 //! What one command does to a state.
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Scope;
-use super::compile::Compiler;
+use super::compile::{Compiler, Renaming};
 use super::declare::Declared;
 use super::node::{Node, word};
-use super::order::distinct;
 use super::packing::Field;
 use super::successors::Branches;
 use crate::diagnostic::{Error, Result, Span};
@@ -53,12 +53,31 @@ struct Assignment {
 /// Compiles the commands of one module.
 pub(super) struct CommandCompiler<'a> {
     pub compiler: Compiler<'a>,
-    pub scope: &'a Scope,
-    pub variables: &'a [Declared<'a>],
+    scope: &'a Scope,
+    variables: &'a [Declared<'a>],
     pub module: usize,
+    updates_begun: usize,
+    /// For each variable: the number of the last update that set it.
+    last_set: FxHashMap<usize, usize>,
 }
 
 impl<'a> CommandCompiler<'a> {
+    pub fn new(
+        scope: &'a Scope,
+        variables: &'a [Declared<'a>],
+        module: usize,
+        renaming: &'a Renaming<'a>,
+    ) -> Self {
+        Self {
+            compiler: Compiler::renamed(scope, renaming),
+            scope,
+            variables,
+            module,
+            updates_begun: 0,
+            last_set: FxHashMap::default(),
+        }
+    }
+
     /// Compiles the updates of `command`, and notes in `globals` the global variables that it sets.
     pub fn command(
         &mut self,
@@ -81,28 +100,24 @@ impl<'a> CommandCompiler<'a> {
     }
 
     fn update(&mut self, update: &'a syntax::Update, globals: &mut Vec<usize>) -> Result<Update> {
-        if update.assignments.len() > 1 {
-            distinct(
-                "in one update, the variable",
-                update.assignments.iter().map(|it| &it.variable),
-            )?;
-        }
         let weight = match &update.weight {
             Some(weight) => self.compiler.node(weight, Type::Double)?,
             None => Node::Constant(word(1.0)),
         };
         let (mut fixed, mut computed) = (SmallVec::<[Patch; 1]>::new(), Vec::new());
+        self.updates_begun += 1;
         for assignment in &update.assignments {
             let variable = self.target(&assignment.variable)?;
+            if self.last_set.insert(variable, self.updates_begun) == Some(self.updates_begun) {
+                let name = self.variables[variable].name;
+                let message = format!("in one update, the variable `{name}` is set twice");
+                return Err(Error::at(&assignment.variable.span, message));
+            }
             if self.variables[variable].owner.is_none() {
                 globals.push(variable);
             }
             let field = self.scope.fields()[variable];
-            let of_type = if self.scope.variables()[variable].is_bool {
-                Type::Bool
-            } else {
-                Type::Int
-            };
+            let of_type = self.scope.variables()[variable].of_type();
             match self.compiler.node(&assignment.value, of_type)? {
                 Node::Constant(value) if field.holds(value) => {
                     let (word, mask, bits) = (field.word, field.mask, field.bits(value));

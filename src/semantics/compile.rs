@@ -6,7 +6,7 @@ use super::fold::{self, Typed, typed};
 use super::node::{Node, real};
 use super::scope::{Meaning, Scope};
 use crate::diagnostic::{Error, Result, Span};
-use crate::syntax::{Expr, ExprKind, Function, MAX_NESTING, Name, Type, Value};
+use crate::syntax::{Expr, ExprKind, Function, MAX_NESTING, Name, Type, Value, unsupported};
 
 /// The most operators and operands that an expression may have once its formulas are expanded.
 /// Sixty short formulas that each use the last one twice would otherwise take years to evaluate.
@@ -140,7 +140,7 @@ impl<'a> Compiler<'a> {
             }),
             ExprKind::Unary(..)
             | ExprKind::Chain(..)
-            | ExprKind::Conditional(_)
+            | ExprKind::Conditional(..)
             | ExprKind::Call(..) => {
                 let children = expr.children();
                 let mut operands = Vec::with_capacity(children.len());
@@ -149,6 +149,7 @@ impl<'a> Compiler<'a> {
                 }
                 self.operator(expr, operands)
             }
+            ExprKind::Unsupported { feature, .. } => Err(unsupported(feature, &expr.span)),
             _ => Err(Error::at(
                 &expr.span,
                 "only variables, constants and formulas can stand here",
@@ -173,7 +174,7 @@ impl<'a> Compiler<'a> {
                 let function = Function::spelled(name).unwrap_or(*function);
                 fold::call(function, operands.collect(), span)
             }
-            _ => fold::conditional([next(), next(), next()], span),
+            _ => fold::conditional(operands.collect(), span),
         }
     }
 

@@ -1,13 +1,13 @@
-//! Builds truth-valued nodes in the form that is quickest to evaluate and to index.
+//! Builds conditions, and choices by them, in the form that is quickest to evaluate and to index.
 
 use std::sync::Arc;
 
 use super::guard::Index;
-use super::node::Node;
+use super::node::{Cases, Node};
 use super::packing::Field;
 use crate::syntax::BinaryOp;
 
-/// From this many terms on, a disjunction gets an index.
+/// From this many terms on, a disjunction or a conditional gets an index.
 const MANY_TERMS: usize = 12;
 /// An inner conjunction or disjunction of at most this many terms is copied into an outer one.
 const FEW_TERMS: usize = 32;
@@ -57,6 +57,34 @@ pub(super) fn junction(op: BinaryOp, terms: Vec<Node>) -> Node {
             Node::AnyOfMany(kept.into(), index)
         }
     }
+}
+
+/// The value of the first case whose condition holds.
+pub(super) fn choice(cases: Vec<(Node, Node)>, mut otherwise: Node) -> Node {
+    let (mut conditions, mut values) = (Vec::new(), Vec::new());
+    for (condition, value) in cases {
+        match condition {
+            Node::Constant(0) => continue,
+            Node::Constant(_) => otherwise = value,
+            Node::Fault(_) => otherwise = condition,
+            _ => {
+                conditions.push(condition);
+                values.push(value);
+                continue;
+            }
+        }
+        break;
+    }
+    if conditions.is_empty() {
+        return otherwise;
+    }
+    values.push(otherwise);
+    let index = (conditions.len() >= MANY_TERMS).then(|| Index::new(&conditions));
+    Node::Choose(Arc::new(Cases {
+        conditions,
+        values,
+        index,
+    }))
 }
 
 /// The comparison with its sides swapped.

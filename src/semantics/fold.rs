@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::condition::{junction, mirrored, not, test};
+use itertools::Itertools;
+
+use super::condition::{choice, junction, mirrored, not, test};
 use super::node::{Node, Operation, Run, real, word};
 use super::packing::Field;
 use crate::diagnostic::{Error, Result, Span};
@@ -102,15 +104,16 @@ pub(super) fn unary(op: UnaryOp, operand: Typed, span: &Span) -> Result<Typed> {
     }
 }
 
-pub(super) fn conditional([test, then, otherwise]: [Typed; 3], span: &Span) -> Result<Typed> {
-    let of_type = common_type(then.of_type, otherwise.of_type);
-    let (then, otherwise) = (then.into_node(of_type)?, otherwise.into_node(of_type)?);
-    let node = match test.into_node(Type::Bool)? {
-        Node::Constant(0) => otherwise,
-        Node::Constant(_) => then,
-        fault @ Node::Fault(_) => fault,
-        test => Node::Choose(Arc::new([test, then, otherwise])),
-    };
+/// From each condition with its value, and last the value if none holds.
+pub(super) fn conditional(mut operands: Vec<Typed>, span: &Span) -> Result<Typed> {
+    let otherwise = operands.pop().expect("a conditional has a last value");
+    let values = operands.iter().skip(1).step_by(2);
+    let types = values.chain([&otherwise]).map(|value| value.of_type);
+    let of_type = types.reduce(common_type).unwrap_or(otherwise.of_type);
+    let cases = operands.into_iter().tuples();
+    let cases =
+        cases.map(|(test, then)| Ok((test.into_node(Type::Bool)?, then.into_node(of_type)?)));
+    let node = choice(cases.collect::<Result<_>>()?, otherwise.into_node(of_type)?);
     Ok(typed(node, of_type, span))
 }
 

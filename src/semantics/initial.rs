@@ -6,7 +6,7 @@
 use super::Scope;
 use super::compile::Compiler;
 use super::declare::Declared;
-use super::node::{Node, Operation, on_ints};
+use super::node::{Cases, Node, Operation, on_ints};
 use super::packing::Test;
 use crate::diagnostic::{Error, Result, Span};
 use crate::syntax::{BinaryOp, Domain, Expr, Program, Type};
@@ -53,15 +53,7 @@ fn declared_state(variables: &[Declared<'_>], scope: &Scope) -> Result<Vec<u64>>
             }
             continue;
         };
-        let value = declared.evaluate(
-            scope,
-            expr,
-            if variable.is_bool {
-                Type::Bool
-            } else {
-                Type::Int
-            },
-        )?;
+        let value = declared.evaluate(scope, expr, variable.of_type())?;
         if !field.holds(value) {
             let (name, low, high) = (&variable.name, variable.low, variable.high);
             let message = format!("`{name}` starts at {value}, out of its range {low}..{high}");
@@ -182,13 +174,7 @@ impl Region<'_> {
             }
             Node::All(terms) => self.junction(terms, 0),
             Node::Any(terms) | Node::AnyOfMany(terms, _) => self.junction(terms, 1),
-            Node::Choose(parts) => match self.truth(&parts[0]) {
-                (0, 1) => {
-                    let (then, otherwise) = (self.bounds(&parts[1]), self.bounds(&parts[2]));
-                    (then.0.min(otherwise.0), then.1.max(otherwise.1))
-                }
-                (holds, _) => self.bounds(&parts[2 - holds as usize]),
-            },
+            Node::Choose(cases) => self.choice(cases),
             Node::Ints(run) => {
                 run.rest
                     .iter()
@@ -208,6 +194,22 @@ impl Region<'_> {
     fn truth(&mut self, node: &Node) -> Bounds {
         let (low, high) = self.bounds(node);
         (low.clamp(0, 1), high.clamp(0, 1))
+    }
+
+    fn choice(&mut self, cases: &Cases) -> Bounds {
+        let mut hull = (i64::MAX, i64::MIN);
+        for (position, value) in cases.values.iter().enumerate() {
+            let condition = cases.conditions.get(position);
+            let (surely, maybe) = condition.map_or((1, 1), |it| self.truth(it));
+            if maybe == 1 {
+                let (low, high) = self.bounds(value);
+                hull = (hull.0.min(low), hull.1.max(high));
+            }
+            if surely == 1 {
+                break;
+            }
+        }
+        hull
     }
 
     /// The value of `node` if each of its `operands` has just one.

@@ -26,7 +26,6 @@ mod valuations;
 
 pub use compile::Compiled;
 pub use constants::Constants;
-
 pub use input::Input;
 pub use packing::Variable;
 pub use properties::resolve_properties;

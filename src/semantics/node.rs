@@ -33,7 +33,7 @@ pub(super) enum Node {
     Any(Arc<[Node]>),
     /// A long disjunction, with an index of the terms worth trying in a state.
     AnyOfMany(Arc<[Node]>, Arc<Index>),
-    Choose(Arc<[Node; 3]>),
+    Choose(Arc<Cases>),
     ToReal(Arc<Node>),
     /// `floor`, `ceil` or `round`.
     ToInt(Function, Arc<Node>, Span),
@@ -52,6 +52,26 @@ pub(super) struct Run {
     /// Whether no operand depends on the state.
     pub is_fixed: bool,
     pub span: Span,
+}
+
+#[derive(Debug)]
+pub(super) struct Cases {
+    pub conditions: Vec<Node>,
+    /// One for each condition, and one for where none holds.
+    pub values: Vec<Node>,
+    /// Of the conditions, if they are many.
+    pub index: Option<Index>,
+}
+
+impl Cases {
+    #[inline]
+    fn chosen(&self, state: &[u64]) -> Result<&Node> {
+        let first = match &self.index {
+            Some(index) => first_of_many(&self.conditions, index, state)?,
+            None => first_that_is(true, &self.conditions, state)?,
+        };
+        Ok(&self.values[first.unwrap_or(self.conditions.len())])
+    }
 }
 
 /// What takes two values and always evaluates both.
@@ -90,12 +110,10 @@ impl Node {
         Ok(match self {
             Self::Constant(_) | Self::Read(_) | Self::Test(_) => self.evaluate(state)?,
             Self::Not(operand) => operand.evaluate(state)? ^ 1,
-            Self::All(operands) => (!some_is(false, operands, state)?).into(),
-            Self::Any(operands) => some_is(true, operands, state)?.into(),
-            Self::AnyOfMany(operands, index) => any_of_many(operands, index, state)?.into(),
-            Self::Choose(parts) => {
-                parts[2 - usize::from(parts[0].holds(state)?)].evaluate(state)?
-            }
+            Self::All(terms) => first_that_is(false, terms, state)?.is_none().into(),
+            Self::Any(terms) => first_that_is(true, terms, state)?.is_some().into(),
+            Self::AnyOfMany(terms, index) => first_of_many(terms, index, state)?.is_some().into(),
+            Self::Choose(cases) => cases.chosen(state)?.evaluate(state)?,
             Self::ToReal(operand) => word(operand.evaluate(state)? as f64),
             Self::ToInt(function, operand, span) => to_int(*function, operand, span, state)?,
             Self::Ints(run) => {
@@ -136,9 +154,7 @@ impl Node {
 
     fn divides_by_zero(&self, state: &[u64]) -> bool {
         match self {
-            Self::Choose(parts) => parts[0]
-                .holds(state)
-                .is_ok_and(|holds| parts[2 - usize::from(holds)].divides_by_zero(state)),
+            Self::Choose(cases) => (cases.chosen(state)).is_ok_and(|it| it.divides_by_zero(state)),
             Self::Reals(run) => {
                 run.first.divides_by_zero(state)
                     || run.rest.iter().any(|(operation, operand)| {
@@ -153,27 +169,28 @@ impl Node {
 }
 
 #[inline]
-fn some_is(wanted: bool, operands: &[Node], state: &[u64]) -> Result<bool> {
-    for operand in operands {
-        if operand.holds(state)? == wanted {
-            return Ok(true);
+fn first_that_is(wanted: bool, terms: &[Node], state: &[u64]) -> Result<Option<usize>> {
+    for (position, term) in terms.iter().enumerate() {
+        if term.holds(state)? == wanted {
+            return Ok(Some(position));
         }
     }
-    Ok(false)
+    Ok(None)
 }
 
+/// The position of the first term that holds.
 #[inline(never)]
-fn any_of_many(operands: &[Node], index: &Index, state: &[u64]) -> Result<bool> {
+fn first_of_many(terms: &[Node], index: &Index, state: &[u64]) -> Result<Option<usize>> {
     // The terms are tried in the order written, where an earlier one may shield a later fault.
     let mut candidates = smallvec::SmallVec::<[u32; 16]>::new();
-    index.candidates(state, &mut |terms| candidates.extend_from_slice(terms));
+    index.candidates(state, &mut |some| candidates.extend_from_slice(some));
     candidates.sort_unstable();
-    for term in candidates {
-        if operands[term as usize].holds(state)? {
-            return Ok(true);
+    for position in candidates {
+        if terms[position as usize].holds(state)? {
+            return Ok(Some(position as usize));
         }
     }
-    Ok(false)
+    Ok(None)
 }
 
 #[inline(never)]

@@ -1,6 +1,6 @@
 //! Variables as bit fields of 64-bit words, and comparisons made without unpacking them.
 
-use crate::syntax::Value;
+use crate::syntax::{Type, Value};
 
 /// A state variable. A Boolean ranges over 0 and 1.
 #[derive(Clone, Debug, PartialEq)]
@@ -16,6 +16,10 @@ pub struct Variable {
 }
 
 impl Variable {
+    pub(super) fn of_type(&self) -> Type {
+        self.value(0).of_type()
+    }
+
     /// `number` as a value of this variable's type.
     pub fn value(&self, number: i64) -> Value {
         if self.is_bool {

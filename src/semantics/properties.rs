@@ -8,7 +8,7 @@ use super::scope::Meaning;
 use super::system::check_labels;
 use super::{Constants, Scope};
 use crate::diagnostic::{Error, Result};
-use crate::syntax::{Definition, Expr, ExprKind, Name, Property, PropertyFile};
+use crate::syntax::{Definition, Expr, ExprKind, Name, Property, PropertyFile, unsupported};
 
 /// The properties of `file`, with its constants, formulas, labels and references to named
 /// properties put in place. The names of the model, whose `scope` this is, stay.
@@ -156,10 +156,7 @@ impl<'a> Resolver<'a> {
     /// Finds out whether `expr` can be inlined, before any memory goes into that.
     fn extent(&self, expr: &Expr) -> Result<Extent> {
         if let ExprKind::Unsupported { feature, .. } = expr.kind {
-            return Err(Error::at(
-                &expr.span,
-                format!("{feature} are not supported"),
-            ));
+            return Err(unsupported(feature, &expr.span));
         }
         let mut total = match self.position(expr) {
             Some(index) => self.extents[index].clone()?,

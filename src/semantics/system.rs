@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
+use rustc_hash::FxBuildHasher;
 
 use super::command::{Command, CommandCompiler};
 use super::compile::Compiler;
@@ -52,16 +53,8 @@ impl System {
 
         let mut parts = Parts::default();
         for (index, module) in modules.iter().enumerate() {
-            let compiler = Compiler::renamed(&scope, &module.renaming);
-            parts.add(
-                module,
-                CommandCompiler {
-                    compiler,
-                    scope: &scope,
-                    variables: &variables,
-                    module: index,
-                },
-            )?;
+            let compiler = CommandCompiler::new(&scope, &variables, index, &module.renaming);
+            parts.add(module, compiler)?;
         }
         let teams = compose::teams(program, &modules, &parts.ports, &mut parts.actions)?;
         parts.check_globals(&teams, &variables)?;
@@ -154,7 +147,7 @@ struct Parts {
 
 impl Parts {
     fn add<'a>(&mut self, module: &Instance<'a>, mut compiler: CommandCompiler<'a>) -> Result<()> {
-        let mut by_action: IndexMap<_, Vec<_>> = IndexMap::new();
+        let mut by_action: IndexMap<_, Vec<_>, FxBuildHasher> = IndexMap::default();
         for (position, command) in (1..).zip(module.commands) {
             let name = command
                 .action

@@ -45,8 +45,8 @@ pub enum ExprKind {
     Unary(UnaryOp, Box<Expr>),
     /// `a + b - c`, applied from left to right. A long run of one precedence stays flat.
     Chain(Box<Expr>, Vec<(BinaryOp, Expr)>),
-    /// `condition ? then : otherwise`
-    Conditional(Box<[Expr; 3]>),
+    /// `a ? b : c ? d : e`, as each condition with its value, and the value if none holds.
+    Conditional(Vec<[Expr; 2]>, Box<Expr>),
     /// `min(a, b)`
     Call(Function, Vec<Expr>),
     /// `"name"`: a label, a symbol, or a named property.

@@ -22,3 +22,10 @@ pub use property::{
     Filter, FilterOp, Optimum, Property, PropertyFile, Quantity, Query, RewardName, RewardQuery,
     Temporal, TemporalOp, Threshold, TimeBound,
 };
+
+use crate::diagnostic::{Error, Span};
+
+/// The error for a `feature`, named in the plural, that PRISM or Storm may have and we do not.
+pub(crate) fn unsupported(feature: &str, span: &Span) -> Error {
+    Error::at(span, format!("{feature} are not supported"))
+}

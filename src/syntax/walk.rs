@@ -21,7 +21,10 @@ macro_rules! operands {
                     found.push(operand);
                 }
             }
-            ExprKind::Conditional(parts) => found.extend($($borrow)+ **parts),
+            ExprKind::Conditional(cases, otherwise) => {
+                found.extend(cases.into_iter().flatten());
+                found.push($($borrow)+ **otherwise);
+            }
             ExprKind::Call(_, arguments) => found.extend(arguments),
             ExprKind::Query(query) => {
                 let Query { quantity, threshold, .. } = $($borrow)+ **query;

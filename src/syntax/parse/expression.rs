@@ -5,8 +5,9 @@
 use nom::sequence::delimited;
 use nom::{Input, Parser};
 
+use super::conditional::conditional;
 use super::input::{
-    Parsed, Problem, Tokens, fail, is_name, is_quoted, list, one, quoted, token, too_deep,
+    Parsed, Problem, Tokens, fail, is_name, is_quoted, one, quoted, token, too_deep, unsupported,
 };
 use super::{MAX_NESTING, property};
 use crate::diagnostic::Error;
@@ -26,6 +27,12 @@ pub(super) enum Context {
     Path,
 }
 
+impl Context {
+    fn is_property(self) -> bool {
+        matches!(self, Self::State | Self::Path)
+    }
+}
+
 /// An expression of a model.
 pub(super) fn plain(input: Tokens<'_>) -> Parsed<'_, Expr> {
     whole(input, Context::Plain)
@@ -34,17 +41,27 @@ pub(super) fn plain(input: Tokens<'_>) -> Parsed<'_, Expr> {
 /// An expression, within the limit on nesting.
 pub(super) fn whole(input: Tokens<'_>, context: Context) -> Parsed<'_, Expr> {
     let (rest, expr) = expression(input, context)?;
-    // Left operands add levels to the tree without recursion in the parser.
-    if input.input_len() - rest.input_len() > MAX_NESTING && expr.depth() > MAX_NESTING {
-        return Err(too_deep(&input.span()));
-    }
+    check_depth(&expr, input, rest)?;
     Ok((rest, expr))
+}
+
+/// Fails if `expr`, written from `start` up to `rest`, is too deep. Left operands add levels to the
+/// tree without recursion in the parser.
+pub(super) fn check_depth(
+    expr: &Expr,
+    start: Tokens<'_>,
+    rest: Tokens<'_>,
+) -> Result<(), nom::Err<Problem>> {
+    if start.input_len() - rest.input_len() > MAX_NESTING && expr.depth() > MAX_NESTING {
+        return Err(too_deep(&start.span()));
+    }
+    Ok(())
 }
 
 pub(super) fn expression(input: Tokens<'_>, context: Context) -> Parsed<'_, Expr> {
     match context {
         Context::Path => property::path(input),
-        _ => binding(input, context, Precedence::Conditional),
+        _ => conditional(input, context),
     }
 }
 
@@ -55,20 +72,24 @@ pub(super) fn node<'a>(start: Tokens<'a>, rest: Tokens<'a>, kind: ExprKind) -> P
 }
 
 /// The longest expression whose operators bind at least as tightly as `loosest`.
-pub(super) fn binding(
-    outer: Tokens<'_>,
+fn binding(outer: Tokens<'_>, context: Context, loosest: Precedence) -> Parsed<'_, Expr> {
+    let start = outer.deeper()?;
+    let (rest, first) = operand(start, context, loosest)?;
+    chains(start, first, rest, context, loosest).map(|(rest, expr)| (rest.back_in(outer), expr))
+}
+
+/// Extends the operand at `start` by the infix operators that bind at least as tightly as `loosest`.
+pub(super) fn chains<'a>(
+    start: Tokens<'a>,
+    mut expr: Expr,
+    mut rest: Tokens<'a>,
     context: Context,
     loosest: Precedence,
-) -> Parsed<'_, Expr> {
-    let start = outer.deeper()?;
-    let (mut rest, mut expr) = operand(start, context, loosest)?;
+) -> Parsed<'a, Expr> {
     while let Some(op) = BinaryOp::spelled(rest.peek()).filter(|op| op.precedence() >= loosest) {
         (rest, expr) = chain(start, expr, rest, context, op.precedence())?;
     }
-    if loosest == Precedence::Conditional && rest.peek() == "?" {
-        (rest, expr) = conditional(start, expr, rest.skip(1), context)?;
-    }
-    Ok((rest.back_in(outer), expr))
+    Ok((rest, expr))
 }
 
 fn chain<'a>(
@@ -78,13 +99,24 @@ fn chain<'a>(
     context: Context,
     level: Precedence,
 ) -> Parsed<'a, Expr> {
-    let mut links = Vec::with_capacity(1);
+    use Precedence::{And, Or, Product, Sum};
+    // `(a | b) | c` is one run, but not in a property, where parentheses mark out its atoms.
+    let goes_on = !context.is_property() && matches!(level, Or | And | Sum | Product);
+    let (first, mut links) = match first.kind {
+        ExprKind::Chain(first, links) if goes_on && links[0].0.precedence() == level => {
+            (first, links)
+        }
+        _ => {
+            check_depth(&first, start, rest)?;
+            (Box::new(first), Vec::with_capacity(1))
+        }
+    };
     while let Some(op) = BinaryOp::spelled(rest.peek()).filter(|op| op.precedence() == level) {
         let operand;
         (rest, operand) = binding(rest.skip(1), context, right_of(op))?;
         links.push((op, operand));
     }
-    node(start, rest, ExprKind::Chain(Box::new(first), links))
+    node(start, rest, ExprKind::Chain(first, links))
 }
 
 /// The loosest operator that the right operand of `op` may have outside parentheses.
@@ -101,24 +133,11 @@ fn right_of(op: BinaryOp) -> Precedence {
     }
 }
 
-#[inline(never)]
-fn conditional<'a>(
-    start: Tokens<'a>,
-    condition: Expr,
-    rest: Tokens<'a>,
+pub(super) fn operand(
+    input: Tokens<'_>,
     context: Context,
-) -> Parsed<'a, Expr> {
-    let (rest, then) = binding(rest, context, Precedence::Conditional)?;
-    let (rest, ()) = token(":")(rest)?;
-    let (rest, otherwise) = binding(rest, context, Precedence::Conditional)?;
-    node(
-        start,
-        rest,
-        ExprKind::Conditional(Box::new([condition, then, otherwise])),
-    )
-}
-
-fn operand(input: Tokens<'_>, context: Context, loosest: Precedence) -> Parsed<'_, Expr> {
+    loosest: Precedence,
+) -> Parsed<'_, Expr> {
     match input.peek() {
         "(" => parenthesised(input, context),
         "!" if loosest <= Precedence::Not => prefixed(input, context, UnaryOp::Not),
@@ -127,16 +146,13 @@ fn operand(input: Tokens<'_>, context: Context, loosest: Precedence) -> Parsed<'
         word if input.skip(1).peek() == "(" && Function::spelled(word).is_some() => {
             call(input, context)
         }
-        _ if matches!(context, Context::State | Context::Path) && property::starts(input) => {
-            property::operator(input)
-        }
+        _ if context.is_property() && property::starts(input) => property::operator(input),
         _ => leaf(input, context),
     }
 }
 
 fn parenthesised(input: Tokens<'_>, context: Context) -> Parsed<'_, Expr> {
-    let (rest, inner) = expression(input.skip(1), context)?;
-    Ok((token(")")(rest)?.0, inner))
+    expression(input.skip(1), context).and_then(|(rest, inner)| Ok((token(")")(rest)?.0, inner)))
 }
 
 #[inline(never)]
@@ -152,13 +168,23 @@ fn prefixed(input: Tokens<'_>, context: Context, op: UnaryOp) -> Parsed<'_, Expr
 /// `min(a, b)`, or the older `func(min, a, b)`.
 #[inline(never)]
 fn call(input: Tokens<'_>, context: Context) -> Parsed<'_, Expr> {
-    let (rest, function) = function_head(input)?;
-    let (rest, arguments) = list(",", |input| expression(input, context)).parse(rest)?;
-    node(
-        input,
-        token(")")(rest)?.0,
-        ExprKind::Call(function, arguments),
-    )
+    let (mut rest, function) = function_head(input)?;
+    let mut arguments = Vec::new();
+    // nom's list would double the stack that a level takes.
+    while expression(rest, context).and_then(|(after, argument)| {
+        arguments.push(argument);
+        rest = after.skip(1);
+        has_more_arguments(after)
+    })? {}
+    node(input, rest, ExprKind::Call(function, arguments))
+}
+
+fn has_more_arguments(input: Tokens<'_>) -> Result<bool, nom::Err<Problem>> {
+    match input.peek() {
+        "," => Ok(true),
+        ")" => Ok(false),
+        _ => Err(input.expected(")")),
+    }
 }
 
 #[inline(never)]
@@ -176,7 +202,6 @@ fn is_number(token: &str) -> bool {
 
 #[inline(never)]
 fn leaf(input: Tokens<'_>, context: Context) -> Parsed<'_, Expr> {
-    let in_property = matches!(context, Context::State | Context::Path);
     let kind = match input.peek() {
         "true" => ExprKind::Literal(Value::Bool(true)),
         "false" => ExprKind::Literal(Value::Bool(false)),
@@ -188,7 +213,7 @@ fn leaf(input: Tokens<'_>, context: Context) -> Parsed<'_, Expr> {
         text if is_name(text) && (context == Context::Bound || input.skip(1).peek() != "(") => {
             ExprKind::Name(text.to_owned())
         }
-        text if is_quoted(text) && in_property => ExprKind::Label(quoted(input)?.1.text),
+        text if is_quoted(text) && context.is_property() => ExprKind::Label(quoted(input)?.1.text),
         _ => return Err(no_operand(input, context)),
     };
     node(input, input.skip(1), kind)
@@ -219,10 +244,7 @@ fn no_operand(input: Tokens<'_>, context: Context) -> nom::Err<Problem> {
     let explained =
         |message: String, help: &str| fail(Error::at(&input.span(), message).help(help));
     match context {
-        _ if is_name(text) => explained(
-            format!("there is no function `{text}`"),
-            "the functions are min, max, floor, ceil, round, pow, mod and log",
-        ),
+        _ if is_name(text) => unsupported(input, property::OTHER_FUNCTIONS),
         Context::Plain if is_quoted(text) => explained(
             "a label cannot stand here".to_owned(),
             "only properties use labels; a formula can stand anywhere",

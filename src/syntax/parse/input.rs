@@ -170,10 +170,9 @@ impl Problem {
     pub fn explain(self, start: Tokens<'_>) -> Error {
         match self {
             Self::Explained(error) => error,
-            Self::Unsupported { at, feature } => Error::at(
-                &start.skip(at as usize).span(),
-                format!("{feature} are not supported"),
-            ),
+            Self::Unsupported { at, feature } => {
+                crate::syntax::unsupported(feature, &start.skip(at as usize).span())
+            }
             Self::Expected { at, what } => mismatch(start, at as usize, what),
         }
     }

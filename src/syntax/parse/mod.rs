@@ -1,6 +1,7 @@
 //! The parsers: one nom pass cuts the text into tokens, and a second builds the tree.
 
 mod composition;
+mod conditional;
 mod expression;
 mod input;
 mod lexer;
@@ -18,7 +19,7 @@ use super::{Expr, Program, PropertyFile};
 use crate::diagnostic::{Result, Source};
 
 /// The most levels that an expression may have, also once its formulas are expanded.
-/// A run such as `a | b | c` is one level, however long it is.
+/// A run such as `a | b | c` or `a ? b : c ? d : e` is one level, however long it is.
 pub const MAX_NESTING: usize = 500;
 
 /// Parses a model file.

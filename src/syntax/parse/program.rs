@@ -94,7 +94,7 @@ fn out_of_place(input: Tokens<'_>) -> nom::Err<Problem> {
                 .expected("a model kind, `module`, `const`, `formula`, `label` or `rewards`");
         }
     };
-    let error = Error::at(&input.span(), format!("{other_kind} are not supported"));
+    let error = crate::syntax::unsupported(other_kind, &input.span());
     fail(error.help("a model is a `dtmc`, an `mdp` or a `ctmc` in the PRISM language"))
 }
 

@@ -5,9 +5,10 @@ use nom::combinator::opt;
 use nom::multi::{many0, many0_count};
 use nom::sequence::{delimited, separated_pair, terminated};
 
-use super::expression::{Context, binding, expression, node, plain, whole};
+use super::conditional::conditional;
+use super::expression::{Context, expression, node, plain, whole};
 use super::input::{
-    Parsed, Problem, Tokens, after, fail, is_quoted, one, quoted, token, unsupported,
+    Parsed, Problem, Tokens, after, fail, is_name, is_quoted, one, quoted, token, unsupported,
 };
 use super::program::{constant, formula, label};
 use crate::diagnostic::Error;
@@ -18,6 +19,8 @@ use crate::syntax::{
 };
 
 const GAMES: &str = "the operators of games and interval models";
+pub(super) const OTHER_FUNCTIONS: &str =
+    "functions other than min, max, floor, ceil, round, pow, mod and log";
 
 pub(super) fn property_file(mut input: Tokens<'_>) -> Parsed<'_, PropertyFile> {
     let mut file = PropertyFile::default();
@@ -50,7 +53,11 @@ fn property(input: Tokens<'_>) -> Parsed<'_, Property> {
 
 /// A path formula.
 pub(super) fn path(input: Tokens<'_>) -> Parsed<'_, Expr> {
-    let (rest, left) = unary_path(input)?;
+    unary_path(input).and_then(|(rest, left)| binary_path(input, left, rest))
+}
+
+#[inline(never)]
+fn binary_path<'a>(input: Tokens<'a>, left: Expr, rest: Tokens<'a>) -> Parsed<'a, Expr> {
     if !is_binary_temporal(rest) {
         return Ok((rest, left));
     }
@@ -77,7 +84,7 @@ fn needs_parentheses(input: Tokens<'_>) -> nom::Err<Problem> {
 fn unary_path(input: Tokens<'_>) -> Parsed<'_, Expr> {
     match input.peek() {
         "X" | "F" | "G" => temporal(input, None, input),
-        _ => binding(input, Context::Path, Precedence::Conditional),
+        _ => conditional(input, Context::Path),
     }
 }
 
@@ -137,6 +144,7 @@ fn foreign_feature(input: Tokens<'_>) -> Option<&'static str> {
     match (input.peek(), input.skip(1).peek(), input.skip(2).peek()) {
         ("multi", "(", _) => Some("multi-objective properties"),
         ("quantile", "(", _) => Some("quantiles"),
+        (name, "(", _) if is_name(name) => Some(OTHER_FUNCTIONS),
         ("<<", ..) | ("[", "[", _) => Some(GAMES),
         ("Pminmin" | "Pminmax" | "Pmaxmin" | "Pmaxmax", ..) => Some(GAMES),
         ("Rminmin" | "Rminmax" | "Rmaxmin" | "Rmaxmax", ..) => Some(GAMES),
@@ -174,7 +182,8 @@ fn skipped<'a>(start: Tokens<'a>, feature: &'static str) -> Parsed<'a, Expr> {
         rest = rest.skip(2);
     }
     let (open, close) = match rest.peek() {
-        "multi" | "quantile" | "filter" | "(" => ("(", ")"),
+        "filter" | "(" => ("(", ")"),
+        word if is_name(word) && rest.skip(1).peek() == "(" => ("(", ")"),
         _ => ("[", "]"),
     };
     let mut unclosed = 0;

@@ -49,16 +49,12 @@ impl Display for Expr {
                 write!(f, "{op}{}", Wrapped(operand, wrapped))
             }
             ExprKind::Chain(first, rest) => chain(first, rest, f),
-            ExprKind::Conditional(parts) => {
-                let [condition, then, otherwise] = &**parts;
+            ExprKind::Conditional(cases, otherwise) => {
                 let part = |expr| above(expr, Precedence::Conditional);
-                write!(
-                    f,
-                    "{} ? {} : {}",
-                    part(condition),
-                    part(then),
-                    part(otherwise)
-                )
+                for [condition, then] in cases {
+                    write!(f, "{} ? {} : ", part(condition), part(then))?;
+                }
+                part(otherwise).fmt(f)
             }
             ExprKind::Call(function, arguments) => {
                 write!(f, "{function}({})", arguments.iter().format(", "))
@@ -102,7 +98,7 @@ fn precedence(expr: &Expr) -> Precedence {
         ExprKind::Chain(first, rest) => rest
             .last()
             .map_or_else(|| precedence(first), |(op, _)| op.precedence()),
-        ExprKind::Conditional(_) => Precedence::Conditional,
+        ExprKind::Conditional(..) => Precedence::Conditional,
         ExprKind::Temporal(_) => Precedence::Temporal,
         _ => Precedence::Atom,
     }
@@ -112,7 +108,7 @@ fn starts_with_minus(mut expr: &Expr) -> bool {
     loop {
         expr = match &expr.kind {
             ExprKind::Chain(first, _) => first,
-            ExprKind::Conditional(parts) => &parts[0],
+            ExprKind::Conditional(cases, _) => &cases[0][0],
             _ => return precedence(expr) == Precedence::Negate,
         };
     }

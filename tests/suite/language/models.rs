@@ -272,7 +272,7 @@ fn ill_formed_programs_are_refused() {
         (
             "module n y : bool; [] true -> (y'=true) & (y'=false); endmodule",
             "",
-            "`y` is used twice",
+            "`y` is set twice",
         ),
         (
             "module n = m [ a=b ] endmodule",

@@ -79,6 +79,11 @@ fn expressions_have_the_values_that_prism_gives() {
         ("max(3, 1.5)", Double(3.0)),
         ("true ? 1 : 2.5", Double(1.0)),
         ("false ? 1 : false ? 2 : 3", Int(3)),
+        ("true ? 1 : (false ? 2 : 3) + 10", Int(1)),
+        ("(true ? 1 : (false ? 2 : 3)) + 10", Int(11)),
+        ("false ? 1 : (true ? false : true) ? 2 : 3", Int(3)),
+        ("false ? 1 : ((true ? 2 : 0.5))", Double(2.0)),
+        ("((10 - 1) - (2 - 3)) * 2", Int(20)),
         ("!1=2 & 1<2 = true", Bool(true)),
         ("true | false & false", Bool(true)),
         ("false => false => false", Bool(true)),
@@ -110,7 +115,7 @@ fn bad_expressions_say_why() {
         ("2^64", "overflows"),
         ("2^-1", "negative power"),
         ("log(2)", "takes two arguments"),
-        ("sqrt(2)", "no function `sqrt`"),
+        ("sqrt(2)", "functions other than min"),
         ("99999999999999999999", "does not fit"),
     ] {
         assert_fails(value(text), expected);
