@@ -11,11 +11,17 @@ use crate::model::{Initial, Inputs, Label, Model, RewardStructure, Rewards};
 use crate::semantics::{Input, System, Valuations};
 use crate::sparse::Matrix;
 
+/// A small limit on states does not bring those on transitions and on depth below this.
+const AMPLE: usize = 10_000_000;
+
 pub(super) struct Builder<'a> {
     system: &'a System,
     state_limit: usize,
     table: StateTable,
     expanded: usize,
+    /// The states from `level_end` on are more than this many steps from the initial ones.
+    depth: usize,
+    level_end: usize,
     matrix: Matrix,
     /// Those of the targets of the batch at hand.
     numbers: Vec<StateId>,
@@ -36,6 +42,8 @@ impl<'a> Builder<'a> {
             state_limit: options.state_limit.min(StateTable::CAPACITY),
             table: StateTable::new(system.words()),
             expanded: 0,
+            depth: 0,
+            level_end: system.initial_states().len(),
             matrix: Matrix::default(),
             numbers: Vec::new(),
             row: Vec::new(),
@@ -104,6 +112,9 @@ impl<'a> Builder<'a> {
                 (Err(_), _) => {}
             }
         }
+        if self.matrix.state_count() >= self.level_end && self.table.len() > self.level_end {
+            (self.depth, self.level_end) = (self.depth + 1, self.table.len());
+        }
         self.check_limits(self.table.len(), self.matrix.entry_count())
     }
 
@@ -120,19 +131,33 @@ impl<'a> Builder<'a> {
         let room = self
             .state_limit
             .saturating_mul(10)
-            .clamp(10_000_000, Matrix::MAX_ENTRIES - (1 << 27));
+            .clamp(AMPLE, Matrix::MAX_ENTRIES - (1 << 27));
+        // A search that is this deep is narrow, and so too slow to reach the limit on states.
+        let depth_limit = AMPLE.max(self.state_limit / 5);
         // Very wide states must not exhaust the memory either.
-        let state_limit = self.state_limit.min(room / self.system.words());
-        let (limit, what) = if states > state_limit {
-            (state_limit, "states")
+        let words = self.system.words();
+        let (limit, what) = if states > self.state_limit {
+            (self.state_limit, "states")
+        } else if states.saturating_mul(words) > room {
+            (room / words, "states")
         } else if transitions > room {
             (room, "transitions")
+        } else if self.depth > depth_limit {
+            (depth_limit, "steps between its first and its last state")
         } else {
             return Ok(());
         };
-        Err(Error::over_limit(format!(
-            "the model has more than the limit of {limit} {what}"
-        )))
+        Err(self.refusal(limit, what))
+    }
+
+    #[cold]
+    fn refusal(&self, limit: usize, what: &str) -> Error {
+        let message = format!("the model has more than the limit of {limit} {what}");
+        let scope = self.system.scope();
+        let newest = self.table.from(0).rchunks_exact(scope.words()).next();
+        let reached = newest.map(|state| format!("the search came to {}; ", scope.describe(state)));
+        Error::over_limit(message)
+            .help(reached.unwrap_or_default() + "`--max-states` raises the limit")
     }
 
     pub fn finish(self) -> Model {

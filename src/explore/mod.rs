@@ -21,7 +21,8 @@ const WORTH_A_THREAD: usize = 128;
 /// What to build, and when to give up.
 #[derive(Clone, Debug)]
 pub struct ExploreOptions {
-    /// The most states. Transitions are limited to ten times that, but not to under ten million.
+    /// The most states. Transitions are limited to ten times that, and the distance of a state from
+    /// the initial ones to a fifth of it, but neither to under ten million.
     pub state_limit: usize,
     /// The reward structures to evaluate.
     pub rewards: WantedRewards,
@@ -80,20 +81,23 @@ pub fn explore(
     let (mut ready, mut next) = (Batch::default(), Batch::default());
     let mut unreported = 0;
     loop {
+        // A batch that is too small to share the work goes in first, so that the next one is whole.
+        if ready.len() < WORTH_A_THREAD {
+            unreported += ready.len() as u64;
+            builder.absorb(&ready)?;
+            ready.take(&[], system.words());
+        }
         next.take(builder.unexpanded(), system.words());
-        if ready.is_empty() && next.is_empty() {
+        if !ready.is_empty() {
+            let (absorbed, expanded) =
+                rayon::join(|| builder.absorb(&ready), || next.expand(system, &wanted));
+            absorbed.and(expanded)?;
+        } else if next.is_empty() {
             progress.advance(unreported);
             return Ok(builder.finish());
-        }
-        let is_wide = ready.len().min(next.len()) >= WORTH_A_THREAD;
-        let mut absorb = || builder.absorb(&ready);
-        let mut expand = || next.expand(system, &wanted);
-        let (absorbed, expanded) = if is_wide {
-            rayon::join(absorb, expand)
         } else {
-            (absorb(), expand())
-        };
-        absorbed.and(expanded)?;
+            next.expand(system, &wanted)?;
+        }
         builder.mark_expanded(next.len());
         unreported += ready.len() as u64;
         if unreported >= 4096 {

@@ -107,6 +107,9 @@ impl StateTable {
     fn grow(&mut self) {
         let last = self.slots.len() * 2 - 1;
         self.slots = Vec::new();
+        self.slots.reserve_exact(last + 1);
+        #[cfg(target_os = "linux")]
+        prefer_huge_pages(self.slots.spare_capacity_mut());
         self.slots.resize(last + 1, 0);
         for (entry, state) in (1..).zip(self.states.chunks_exact(self.words)) {
             let (mut at, tag) = locate(hash(state), last);
@@ -115,6 +118,19 @@ impl StateTable {
             }
             self.slots[at] = tag | entry;
         }
+    }
+}
+
+/// With small pages, each lookup in a large table also misses the page tables.
+#[cfg(target_os = "linux")]
+fn prefer_huge_pages<T>(memory: &mut [T]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let start = memory.as_mut_ptr().cast::<u8>();
+    let skipped = start.align_offset(HUGE_PAGE);
+    if let Some(length @ HUGE_PAGE..) = size_of_val(memory).checked_sub(skipped) {
+        let aligned = start.wrapping_add(skipped).cast();
+        // SAFETY: the range lies in `memory`, and this advice leaves its contents as they are.
+        unsafe { libc::madvise(aligned, length - length % HUGE_PAGE, libc::MADV_HUGEPAGE) };
     }
 }
 

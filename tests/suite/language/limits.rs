@@ -25,9 +25,10 @@ fn deepest(attempt: impl Fn(usize) -> Result<()> + Send) -> usize {
 #[test]
 fn deep_models_fit_on_the_stack() {
     for (open, close, at_least) in [
-        ("(", ")", 490),
         ("-", "", 490),
-        ("x=1 ? 1 : ", "", 490),
+        ("x=1 ? ", " : 1", 490),
+        ("(", "=1 ? 1 : 0)", 240),
+        ("x+(", ")", 240),
         ("max(x, ", ")", 490),
         ("floor(x/2+", ")", 160),
         ("(", "*x+1)", 240),
@@ -55,6 +56,7 @@ fn deep_properties_fit_on_the_stack() {
         ("R>0 [ F<=1 ", " {b} ]", 160),
         ("filter(exists, ", ")", 240),
         ("min(1, ", ")", 490),
+        ("(", ")", 490),
     ] {
         let depth = deepest(|depth| {
             let file = properties(&format!(
@@ -128,6 +130,44 @@ fn a_command_for_each_state_and_a_long_disjunction_load() {
 }
 
 #[test]
+fn generated_conditionals_and_runs_have_any_length() {
+    const CASES: usize = 5_000;
+    let cases = || (0..CASES).map(|x| format!("x={x} ? {} : ", (x + 7) % CASES));
+    let flat = cases().join("") + "0";
+    let nested = format!("({}0{}", cases().join("("), ")".repeat(CASES));
+    let terms = (1..CASES).map(|x| format!(" | x={})", 2 * x)).join("");
+    let even = format!("{}x=0{terms}", "(".repeat(CASES - 1));
+    let text = |next: &str| {
+        format!(
+            "dtmc module m x : [0..{CASES}]; [] true -> (x'={next}); endmodule
+             init ({next})=14 endinit label \"even\" = {even};"
+        )
+    };
+    let parsed = program(&text(&nested)).unwrap();
+    assert!(parsed == program(&text(&flat)).unwrap());
+    assert!(parsed == program(&parsed.to_string()).unwrap());
+    let model = model(&text(&nested), "").unwrap();
+    let values = model
+        .transitions
+        .states()
+        .map(|it| model.valuations.value(it, 0));
+    assert!(values.eq((1..=CASES as i64).map(|step| step * 7 % CASES as i64)));
+    let even = model.valuations.satisfying(&parsed.labels[0].body).unwrap();
+    assert!(even.ones().eq((1..CASES).step_by(2)));
+}
+
+#[test]
+fn an_unknown_function_fails_its_own_property() {
+    let file = properties("sqrt(P=? [ F b ]); P>abs(1) [ F b ]; P=? [ F exp(x)>1 ]; P=? [ F b ]");
+    let scope = system(COUNTER, "").unwrap().scope().clone();
+    let mut resolved = resolve_properties(&file.unwrap(), &constants("").unwrap(), &scope).unwrap();
+    assert!(resolved.pop().unwrap().is_ok() && resolved.len() == 3);
+    for property in resolved {
+        assert_fails(property, "functions other than");
+    }
+}
+
+#[test]
 fn too_many_states_are_refused() {
     let endless = system("dtmc module m x : int; [] true -> (x'=x+1); endmodule", "").unwrap();
     let options = ExploreOptions {
@@ -136,6 +176,7 @@ fn too_many_states_are_refused() {
     };
     let error = explore(&endless, &options, &Silent).unwrap_err();
     assert!(error.is_over_limit() && error.message().contains("1000 states"));
+    assert!(error.to_string().contains("came to (x=1000)"), "{error}");
     assert_fails(
         system("module m x : int; y : int; endmodule init true endinit", ""),
         "initial states",
