@@ -16,6 +16,7 @@ mod product;
 mod query;
 mod reward;
 mod states;
+mod threshold;
 mod values;
 
 use rayon::prelude::*;

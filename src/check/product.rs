@@ -1,13 +1,11 @@
 //! The product of a matrix with a deterministic automaton.
 
-use std::collections::hash_map::Entry;
-
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
 use super::values::Wanted;
 use crate::diagnostic::Result;
-use crate::ids::{Id, ModelKind, StateId, StateSet};
+use crate::ids::{Id, StateId, StateSet};
 use crate::ltl::{Automaton, Formula, Formulas, Fragment, Letter, State, too_large};
 use crate::model::Rewards;
 use crate::solve::{Ask, Solver};
@@ -80,26 +78,39 @@ pub(super) struct Product {
 }
 
 /// Numbers pairs in order of arrival.
-#[derive(Default)]
 struct Numbering {
     pairs: Vec<(StateId, State)>,
-    numbers: FxHashMap<(StateId, State), StateId>,
+    /// For each state of the first matrix: the number of its first pair, or 0. Most have no other.
+    first: Vec<u32>,
+    others: FxHashMap<(StateId, State), u32>,
 }
 
 impl Numbering {
+    fn new(state_count: usize) -> Self {
+        Self {
+            pairs: Vec::new(),
+            first: vec![0; state_count],
+            others: FxHashMap::default(),
+        }
+    }
+
     #[inline]
     fn number(&mut self, pair: (StateId, State)) -> StateId {
-        match pair.1 {
-            State::REJECT => REJECTED,
-            State::ACCEPT => ACCEPTED,
-            _ => match self.numbers.entry(pair) {
-                Entry::Occupied(known) => *known.get(),
-                Entry::Vacant(place) => {
-                    self.pairs.push(pair);
-                    *place.insert(StateId::new(SINKS + self.pairs.len() - 1))
-                }
-            },
+        let first = match pair.1 {
+            State::REJECT => return REJECTED,
+            State::ACCEPT => return ACCEPTED,
+            _ => &mut self.first[pair.0.index()],
+        };
+        let number = if *first == 0 || self.pairs[*first as usize - SINKS] == pair {
+            first
+        } else {
+            self.others.entry(pair).or_default()
+        };
+        if *number == 0 {
+            *number = StateId::new(SINKS + self.pairs.len()).0;
+            self.pairs.push(pair);
         }
+        StateId(*number)
     }
 }
 
@@ -112,7 +123,7 @@ impl Product {
         keep_row: impl Fn(usize) -> bool,
         mut read: impl FnMut(State, StateId) -> Result<State>,
     ) -> Result<Self> {
-        let mut numbering = Numbering::default();
+        let mut numbering = Numbering::new(base.state_count());
         let starts = Vec::from_iter(starts.iter().map(|&pair| (pair.0, numbering.number(pair))));
         let mut matrix =
             Matrix::from_rows([REJECTED, ACCEPTED].map(|sink| [[(sink.index(), 1.0)]]));
@@ -175,7 +186,7 @@ impl Product {
     /// Runs `solve` on the product, and gives its values in the first matrix's starting states.
     fn solve(
         &self,
-        kind: ModelKind,
+        solver: &Solver,
         ask: Ask,
         solve: impl FnOnce(&Solver, Ask) -> Result<Vec<f64>>,
     ) -> Result<Vec<f64>> {
@@ -185,7 +196,7 @@ impl Product {
             optimum: ask.optimum,
             wanted: Some(&starts),
         };
-        let values = solve(&Solver::new(&self.matrix, kind), ask)?;
+        let values = solve(&solver.on(&self.matrix), ask)?;
         let mut projected = vec![0.0; self.base_state_count];
         for (state, start) in &self.starts {
             projected[state.index()] = values[start.index()];
@@ -202,7 +213,7 @@ pub(super) fn solve_on(
     solve: impl FnOnce(&Solver, Ask) -> Result<Vec<f64>>,
 ) -> Result<Vec<f64>> {
     match product {
-        Some(product) => product.solve(solver.kind(), ask, solve),
+        Some(product) => product.solve(solver, ask, solve),
         None => solve(solver, ask),
     }
 }

@@ -1,4 +1,4 @@
-//! The operators `P`, `S`, `R`, `E` and `A`, and their thresholds.
+//! The operators `P`, `S`, `R`, `E` and `A`.
 
 use super::product::solve_on;
 use super::states::Checker;
@@ -8,50 +8,48 @@ use crate::graph::{all_states, complement, set_where};
 use crate::ids::{Id, ModelKind, StateSet};
 use crate::solve::{Ask, Solver, indicator, opposite};
 use crate::sparse::Matrix;
-use crate::syntax::{BinaryOp, Expr, Optimum, Quantity, Query, Threshold, Type};
-
-/// A value this close to a threshold equals it, so that 0.1 + 0.2 is not above 0.3.
-const ROUNDING: f64 = 1e-12;
+use crate::syntax::{BinaryOp, Expr, Optimum, Quantity, Query, Type};
 
 impl Checker<'_> {
     /// The value of a query in the wanted states.
     pub(super) fn query(&self, query: &Query, wanted: Wanted) -> Result<Values> {
         let optimum = self.optimum(query)?;
-        let bound = match &query.threshold {
-            Some(threshold) => Some((threshold.comparison, self.bound(query, threshold)?)),
-            None => None,
-        };
+        let threshold = self.threshold(query)?;
         let ask = Ask {
             optimum,
             wanted: wanted.states(),
         };
-        let numbers = match (&query.quantity, bound) {
-            (Quantity::Exists(path), _) => {
-                return self.some_path(path, false, wanted).map(Values::Bools);
-            }
+        let is_reward = matches!(query.quantity, Quantity::Reward(..));
+        match (&query.quantity, threshold) {
+            (Quantity::Exists(path), _) => self.some_path(path, false, wanted).map(Values::Bools),
             (Quantity::ForAll(path), _) => {
                 let violated = self.some_path(path, true, wanted)?;
-                return Ok(Values::Bools(complement(&violated)));
+                Ok(Values::Bools(complement(&violated)))
             }
-            (Quantity::Reward(..), _) => self.problem(&query.quantity, ask)?.solve(&self.solver)?,
             // A probability is 1 if that of the negation is 0. Any value between 0 and 1 stands
             // for all the others, so the graph decides these thresholds exactly.
-            (_, Some((comparison, bound @ (0.0 | 1.0)))) => {
-                let possible = self.possible(&query.quantity, bound == 1.0, ask)?;
-                let possible = wanted.pool(possible);
-                let value = |state: usize| if possible[state] > 0.0 { 0.5 } else { bound };
-                let holds = |state| compare(value(state), comparison, bound);
-                return Ok(Values::Bools(set_where(possible.len(), holds)));
+            (_, Some(threshold)) if !is_reward && matches!(threshold.bound, 0.0 | 1.0) => {
+                let possible = self.possible(&query.quantity, threshold.bound == 1.0, ask)?;
+                let stand_in = |possible| if possible > 0.0 { 0.5 } else { threshold.bound };
+                let values = Vec::from_iter(wanted.pool(possible).into_iter().map(stand_in));
+                Ok(Values::Bools(threshold.met_by(&values, 0.0)))
             }
-            _ => at_most_one(self.problem(&query.quantity, ask)?.solve(&self.solver)?),
-        };
-        let numbers = wanted.pool(numbers);
-        Ok(match bound {
-            None => Values::Numbers(numbers, Type::Double),
-            Some((comparison, bound)) => Values::Bools(set_where(numbers.len(), |state| {
-                compare(numbers[state], comparison, bound)
-            })),
-        })
+            _ => {
+                let problem = self.problem(&query.quantity, ask)?;
+                let solve = |solver: &Solver| {
+                    let numbers = problem.solve(solver)?;
+                    Ok(wanted.pool(if is_reward {
+                        numbers
+                    } else {
+                        at_most_one(numbers)
+                    }))
+                };
+                Ok(match threshold {
+                    None => Values::Numbers(solve(&self.solver)?, Type::Double),
+                    Some(it) => Values::Bools(it.decide(&self.solver, wanted, solve)?),
+                })
+            }
+        }
     }
 
     /// On an MDP, a threshold must hold under all schedulers unless `min` or `max` is written.
@@ -74,19 +72,6 @@ impl Checker<'_> {
             ))
             .help(format!("ask for {operator}min=? or {operator}max=?"))),
         }
-    }
-
-    fn bound(&self, query: &Query, threshold: &Threshold) -> Result<f64> {
-        let bound = self.constant_number(&threshold.value)?;
-        let (allowed, rule) = match query.quantity {
-            Quantity::Reward(..) => (0.0..=f64::INFINITY, "a reward bound must not be negative"),
-            _ => (0.0..=1.0, "a probability bound must be from 0 to 1"),
-        };
-        if !allowed.contains(&bound) {
-            let message = format!("{rule}, but this is {bound}");
-            return Err(Error::at(&threshold.value.span, message));
-        }
-        Ok(bound)
     }
 
     /// 1 where the value of `P` or `S` is above 0, or if `negated` below 1, and 0 elsewhere.
@@ -160,14 +145,4 @@ fn at_most_one(mut probabilities: Vec<f64>) -> Vec<f64> {
         *probability = probability.min(1.0);
     }
     probabilities
-}
-
-fn compare(value: f64, comparison: BinaryOp, bound: f64) -> bool {
-    let equal = value == bound || (value - bound).abs() < ROUNDING * bound;
-    match comparison {
-        BinaryOp::Less => value < bound && !equal,
-        BinaryOp::LessOrEqual => value < bound || equal,
-        BinaryOp::Greater => value > bound && !equal,
-        _ => value > bound || equal,
-    }
 }

@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 
+use super::race::Effort;
 use super::transient::Transient;
-use super::{Ask, Earnings, Horizon, Solver, check_rewards, forward};
+use super::{Ask, Earnings, Horizon, Solver, WORK_LIMIT, check_rewards, forward};
 use crate::diagnostic::{Error, Result};
 use crate::graph::{all_states, reachable, set_where, without};
 use crate::ids::{Id, StateId, StateSet};
@@ -117,7 +118,10 @@ impl Solver<'_> {
             measure,
             horizon,
             optimum: ask.optimum,
-            work_limit: self.work_limit,
+            work_limit: match self.effort {
+                Effort::Race(work_limit) => work_limit,
+                Effort::Elimination => WORK_LIMIT,
+            },
         };
         if let (1, Some(start)) = (wanted.count_ones(..), wanted.minimum())
             && let Some(result) = forward::from(start, &query, &self.graph, moving)

@@ -4,21 +4,21 @@ use super::elimination::{self, Row};
 use super::extrapolation::Extrapolation;
 use super::iteration::add_row;
 use super::number::{Precision, widening};
-use super::race::{Budget, Outcome, Stop, pass_work, race};
+use super::race::{Budget, Effort, Outcome, Stop, pass_work, race};
 use super::{TINY, TOLERANCE, best, rounding};
 use crate::diagnostic::Result;
 use crate::sparse::Matrix;
 use crate::syntax::Optimum;
 
 /// The gain of an irreducible chain, from its jumps and the reward and time of a visit to each state.
-pub(super) fn solve(jumps: &Matrix, visits: &[[f64; 2]], work_limit: f64) -> Result<f64> {
+pub(super) fn solve(jumps: &Matrix, visits: &[[f64; 2]], effort: Effort) -> Result<f64> {
     let mut ratios = None;
     let iterate = |budget: &mut Budget| {
         ratios
             .get_or_insert_with(|| Ratios::new(jumps, visits))
             .run(budget)
     };
-    race(jumps, work_limit, iterate, |budget| {
+    race(jumps, effort, iterate, |budget| {
         widening!(|precision| eliminate(jumps, visits, precision, budget))
     })
 }

@@ -3,7 +3,7 @@
 use super::imprecise;
 use super::iteration::Iteration;
 use super::policy::PolicyIteration;
-use super::race::{Budget, race};
+use super::race::{Budget, Effort, race};
 use crate::diagnostic::Result;
 use crate::ids::StateId;
 use crate::sparse::Matrix;
@@ -32,7 +32,7 @@ impl Equations {
     }
 
     /// The solution, to a relative error of `tolerance`. No row may loop.
-    pub fn solve(&self, optimum: Optimum, tolerance: f64, work_limit: f64) -> Result<Vec<f64>> {
+    pub fn solve(&self, optimum: Optimum, tolerance: f64, effort: Effort) -> Result<Vec<f64>> {
         let mut iteration = None;
         let iterate = |budget: &mut Budget| {
             iteration
@@ -45,7 +45,7 @@ impl Equations {
                 .get_or_insert_with(|| PolicyIteration::new(self, optimum, tolerance))
                 .run(budget)
         };
-        let solution = race(&self.matrix, work_limit, iterate, eliminate)?;
+        let solution = race(&self.matrix, effort, iterate, eliminate)?;
         if solution.iter().all(|value| value.is_finite()) {
             Ok(solution)
         } else {

@@ -112,7 +112,7 @@ impl Solver<'_> {
             jumps.finish_state();
             visits.push([rewards[state.index()] / rate, 1.0 / rate]);
         }
-        chain_gain::solve(&jumps, &visits, self.work_limit)
+        chain_gain::solve(&jumps, &visits, self.effort)
     }
 
     fn choice_gain(
@@ -139,7 +139,7 @@ impl Solver<'_> {
             }
             component.matrix.finish_state();
         }
-        optimal_gain::solve(&component, optimum, self.work_limit)
+        optimal_gain::solve(&component, optimum, self.effort)
     }
 }
 

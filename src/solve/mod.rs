@@ -36,6 +36,10 @@ use crate::graph::{Graph, all_states};
 use crate::ids::{Id, ModelKind, StateId, StateSet};
 use crate::sparse::Matrix;
 use crate::syntax::Optimum;
+use race::Effort;
+
+/// The relative error of a result.
+pub(crate) const PRECISION: f64 = 1e-6;
 
 /// The relative error allowed to one stage. No result passes through more than a few.
 const TOLERANCE: f64 = 1e-7;
@@ -89,7 +93,7 @@ pub struct Solver<'a> {
     matrix: &'a Matrix,
     kind: ModelKind,
     graph: Graph<'a>,
-    work_limit: f64,
+    effort: Effort,
 }
 
 impl<'a> Solver<'a> {
@@ -99,13 +103,25 @@ impl<'a> Solver<'a> {
             matrix,
             kind,
             graph: Graph::new(matrix),
-            work_limit: WORK_LIMIT,
+            effort: Effort::Race(WORK_LIMIT),
         }
     }
 
-    /// The kind of model that the matrix is.
-    pub fn kind(&self) -> ModelKind {
-        self.kind
+    /// A solver like this one for another matrix, such as a product.
+    pub(crate) fn on<'b>(&self, matrix: &'b Matrix) -> Solver<'b> {
+        Solver {
+            effort: self.effort,
+            ..Solver::new(matrix, self.kind)
+        }
+    }
+
+    /// A solver whose unbounded and long-run values have rounding errors only. It fails where
+    /// elimination takes more than a few seconds for a component.
+    pub(crate) fn eliminating(&self) -> Self {
+        Self {
+            effort: Effort::Elimination,
+            ..Self::new(self.matrix, self.kind)
+        }
     }
 
     /// The graph of the matrix.

@@ -7,7 +7,7 @@
 use super::elimination::{self, Row};
 use super::equations::Equations;
 use super::number::{Number, Precision, widening};
-use super::race::{Budget, Outcome, Stop, pass_work, race};
+use super::race::{Budget, Effort, Outcome, Stop, pass_work, race};
 use super::{TOLERANCE, best, policy, rounding};
 use crate::diagnostic::Result;
 use crate::graph::{Graph, all_states, bottom_components};
@@ -16,7 +16,7 @@ use crate::sparse::Matrix;
 use crate::syntax::Optimum;
 
 /// The gain, which must not be 0. The rows of `component` have no exits, and may loop.
-pub(super) fn solve(component: &Equations, optimum: Optimum, work_limit: f64) -> Result<f64> {
+pub(super) fn solve(component: &Equations, optimum: Optimum, effort: Effort) -> Result<f64> {
     let matrix = &component.matrix;
     let mut biases = vec![0.0; matrix.state_count()];
     let mut policies = Policies {
@@ -27,7 +27,7 @@ pub(super) fn solve(component: &Equations, optimum: Optimum, work_limit: f64) ->
     };
     race(
         matrix,
-        work_limit,
+        effort,
         |budget| iterate(component, optimum, &mut biases, budget),
         |budget| widening!(|precision| policies.run(precision, budget)),
     )

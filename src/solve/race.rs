@@ -13,6 +13,18 @@ const MOST_PASSES: f64 = 3e7;
 /// Work that elimination always gets, as it is exact.
 const TRIFLE: f64 = 1e5;
 
+/// The work that [`Effort::Elimination`] may take: a second or two.
+const ELIMINATION_ALONE: f64 = 3e8;
+
+/// How a component is solved.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Effort {
+    /// By either method, with at most this much work each.
+    Race(f64),
+    /// By elimination alone.
+    Elimination,
+}
+
 /// Work that may still be done, counted in matrix entries so that results do not depend on timing.
 pub(super) struct Budget(pub f64);
 
@@ -51,10 +63,14 @@ pub(super) fn pass_work(matrix: &Matrix) -> f64 {
 /// `iterate` goes on from where it stopped, and `eliminate` starts anew.
 pub(super) fn race<T>(
     matrix: &Matrix,
-    work_limit: f64,
+    effort: Effort,
     mut iterate: impl FnMut(&mut Budget) -> Outcome<T>,
     mut eliminate: impl FnMut(&mut Budget) -> Outcome<T>,
 ) -> Result<T> {
+    let Effort::Race(work_limit) = effort else {
+        let eliminated = eliminate(&mut Budget(ELIMINATION_ALONE));
+        return eliminated.map_err(|_| imprecise("a component is beyond elimination"));
+    };
     let pass = pass_work(matrix);
     let size = matrix.state_count();
     let is_sparse = matrix.entry_count() <= 2 * matrix.row_count();

@@ -3,7 +3,7 @@
 use super::bounded::Measure;
 use super::kernel::Kernel;
 use super::mixture::Mixture;
-use super::race::pass_work;
+use super::race::{Effort, pass_work};
 use super::transient::{MUCH_WORK, Transient};
 use super::{Ask, Earnings, Solver, TINY, TOLERANCE, best};
 use crate::ids::ModelKind;
@@ -102,7 +102,7 @@ impl<'a> Limit<'a> {
         let query = self.query;
         // Rates need no other kind here, since no reward is per transition.
         let solver = Solver {
-            work_limit: (self.steps * pass_work(query.matrix) / 4.0).min(MUCH_WORK),
+            effort: Effort::Race((self.steps * pass_work(query.matrix) / 4.0).min(MUCH_WORK)),
             ..Solver::new(query.matrix, ModelKind::Mdp)
         };
         let ask = Ask {

@@ -78,7 +78,7 @@ impl Solver<'_> {
                 };
                 let systems: Vec<_> = batch.iter().map(build).collect();
                 let solve = |(equations, _): &(Equations, _)| {
-                    equations.solve(ask.optimum, tolerance, self.work_limit)
+                    equations.solve(ask.optimum, tolerance, self.effort)
                 };
                 let size: usize = batch.iter().map(|members| members.len()).sum();
                 let solutions: Vec<_> = if batch.len() > 1 && size >= LEAST_PARALLEL {

@@ -190,6 +190,37 @@ fn a_formula_past_the_limits_is_refused() {
     assert_eq!(mismatches(&draws(3), &properties, 0.0), [""; 0]);
 }
 
+/// A walk on a cube is solved by iteration, and by symmetry its values are halves.
+#[test]
+fn a_threshold_at_the_exact_value_is_decided() {
+    let moves = |v| format!("1/6:({v}'=min({v}+1,10)) + 1/6:({v}'=max({v}-1,0))");
+    let steps = ["x", "y", "z"].map(moves).join(" + ");
+    let cube = |kind, guard, more| {
+        let variables = "x : [0..10] init 5; y : [0..10]; z : [0..10];";
+        let text = format!("{kind} module m {variables} [] {guard} -> {steps}; {more} endmodule");
+        build(&text, "")
+    };
+    let idling = "[] y=0 -> (y'=1);";
+    for (model, operator, operand) in [
+        (cube("dtmc", "x>0 & x<10", ""), "P", "F G x=10"),
+        (cube("mdp", "x>0 & x<10", idling), "P", "F x=10"),
+        (
+            cube("ctmc", "true", ""),
+            "S",
+            "x<5 | x=5 & y<5 | x=5 & y=5 & z<5",
+        ),
+    ] {
+        let value = if operator == "S" { "665/1331" } else { "0.5" };
+        let cases = [(">=", "", true), (">", "", false), ("<", "+1e-11", true)];
+        let lines = cases.map(|(comparison, shift, holds)| {
+            format!("{operator}{comparison}{value}{shift} [ {operand} ]; // {holds}\n")
+        });
+        assert_eq!(mismatches(&model, &lines.concat(), 0.0), [""; 0]);
+    }
+    let nines = "P>0.9999999999999 [ F x=1 ]; // true";
+    assert_eq!(mismatches(&draws(2), nines, 0.0), [""; 0]);
+}
+
 #[test]
 fn the_public_corpus() {
     let Some(shared) = shared() else { return };
