@@ -2,6 +2,7 @@
 
 mod output;
 mod process;
+mod program;
 mod session;
 mod storm;
 
@@ -94,7 +95,7 @@ impl Checker {
         })
     }
 
-    /// Checks resolved properties on a file in the PRISM language, as it is written. Constants
+    /// Checks resolved properties on a file in the PRISM language. Constants
     /// that the file does not declare are ignored.
     pub fn check_file(
         &self,
@@ -117,7 +118,10 @@ impl Checker {
         }
         let session = Session::new(self, declared)?;
         // A copy is plain UTF-8, whatever the file was, and has a name that is no option.
-        fs::write(session.model_path(), &source.text)?;
+        match self.tool {
+            Tool::Prism => fs::write(session.model_path(), &source.text)?,
+            _ => fs::write(session.model_path(), program::for_storm(program, &system))?,
+        }
         let dialect = Dialect {
             kind: system.kind(),
             scope: system.scope(),

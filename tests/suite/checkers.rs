@@ -105,6 +105,25 @@ fn a_failing_property_leaves_the_others() {
 }
 
 #[test]
+fn storm_gets_a_model_in_spellings_that_it_reads() {
+    let folder = tempdir().unwrap();
+    let path = folder.path().join("old.pm");
+    let text = "const N = half * 2; formula half = 2^1^3; prob p = 1 / N;
+        module m x : [0..N]; b : bool;
+          [] x<N & (!x=1 <=> !b) -> p : (x'=func(min, x+1, N)) + 1-p : (b'=!b & x<2 <=> x<3);
+          [] x=1 -> (x'=b ? 0 : x=1 ? 3 : 2);
+        endmodule probabilistic";
+    fs::write(&path, text).unwrap();
+    let model = build(text, "");
+    let properties = resolved(model.valuations.scope(), "P=? [ F x=N ]; P=? [ F<=3 b ]");
+    for checker in installed() {
+        let report = checker.check_file(&path, &Constants::default(), &properties);
+        let expected = check(&model, &properties, &Silent);
+        assert_agree(&properties, &report.unwrap().answers, &expected, 1e-6);
+    }
+}
+
+#[test]
 fn a_model_that_storm_rejects_is_one_error() {
     let Some(python) = stormpy_python() else {
         return;
