@@ -12,7 +12,7 @@ const UNSEEN_EVENTS: f64 = 3.69;
 /// A property without a bound counts as looking this far, where the traces are longer.
 const USUAL_STEPS: f64 = 100.0;
 /// Checking may visit this many transitions for each symbol learned, which takes about as long.
-const VISITS_A_SYMBOL: f64 = 100.0;
+const VISITS_A_SYMBOL: f64 = 60.0;
 /// It may always visit this many, which nobody notices.
 const FREE_VISITS: f64 = 1e7;
 /// Drawing a transition, or setting it up for one property, costs as much as this many visits.
