@@ -157,7 +157,7 @@ struct Tokens(Vec<Span>);
 impl Tokens {
     fn new(source: &Arc<Source>) -> Self {
         static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"//.*|'[^'\n]*'|[0-9.]+(?:[eE][-+]?[0-9]+)?|\w+|\S")
+            Regex::new(r"//[^\r\n]*|'[^'\n]*'|[0-9.]+(?:[eE][-+]?[0-9]+)?|\w+|\S")
                 .expect("the pattern is fixed")
         });
         let end = source.text.trim_end().len();
