@@ -7,8 +7,10 @@ mod length;
 mod survey;
 mod walker;
 
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Mutex;
+use std::sync::mpsc::{self, Receiver, TryRecvError};
 
 use rand::{Rng, RngExt, SeedableRng};
 use rand_xoshiro::{SplitMix64, Xoshiro256PlusPlus};
@@ -27,9 +29,9 @@ use crate::semantics::System;
 use crate::trace::Traces;
 
 /// The symbols that one thread simulates at a time: enough to hide the cost of handing them on.
-const BATCH_SYMBOLS: u64 = 1 << 15;
-/// The batches that each thread gets in a round, so that they all finish at about the same time.
-const BATCHES_A_THREAD: u64 = 16;
+const BATCH_SYMBOLS: u64 = 1 << 14;
+/// The batches under way for each thread but the first. Few enough to keep memory in use again.
+const BATCHES_A_THREAD: usize = 4;
 /// The longest trace where the sample size does not limit it.
 const LONGEST_TRACE: u64 = 100_000_000;
 
@@ -123,26 +125,27 @@ impl<'a> Simulator<'a> {
             Ok((size, prepare(batch, numbers.start)?))
         };
 
-        let mut done = Done::default();
-        let mut ready: Vec<T> = Vec::new();
-        while sampling.remaining(done) > 0 {
-            let round = sampling.next_round(done);
-            let mut results: Vec<_> = round.iter().map(|_| None).collect();
-            let round_began = done;
-            // This thread hands on the last round while the others start on the next.
-            rayon::in_place_scope_fifo(|scope| {
-                for (numbers, result) in round.iter().cloned().zip(&mut results) {
+        let window = 1 + BATCHES_A_THREAD * (rayon::current_num_threads() - 1);
+        rayon::in_place_scope_fifo(|scope| {
+            let (mut done, mut planned) = (Done::default(), 0);
+            let mut under_way = VecDeque::new();
+            while sampling.remaining(done) > 0 {
+                while under_way.len() < window
+                    && let Some(numbers) = sampling.next_batch(done, planned)
+                {
+                    planned = numbers.end;
+                    let (sender, receiver) = mpsc::sync_channel(1);
+                    under_way.push_back((numbers.clone(), done, receiver));
                     let simulate = &simulate;
-                    scope.spawn_fifo(move |_| *result = Some(simulate(numbers, round_began)));
+                    scope.spawn_fifo(move |_| _ = sender.send(simulate(numbers, done)));
                 }
-                ready.drain(..).try_for_each(&mut take)
-            })?;
-            for (numbers, result) in round.into_iter().zip(results.into_iter().flatten()) {
+                let (numbers, done_before, receiver) = under_way
+                    .pop_front()
+                    .expect("a batch is planned while symbols remain");
                 let remaining = sampling.remaining(done);
-                let (size, prepared) = match result {
-                    _ if remaining == 0 => break,
+                let (size, prepared) = match work_until(&receiver) {
                     Ok((size, prepared)) if sampling.measure(size) <= remaining => (size, prepared),
-                    result if done == round_began => result?,
+                    result if done == done_before => result?,
                     // The batch could not know where the sample ends; a fault may lie past that.
                     _ => simulate(numbers, done)?,
                 };
@@ -151,10 +154,21 @@ impl<'a> Simulator<'a> {
                     traces: done.traces + size.traces,
                     symbols: done.symbols + size.symbols,
                 };
-                ready.push(prepared);
+                take(prepared)?;
             }
+            Ok(())
+        })
+    }
+}
+
+/// Does the pool's work until a result arrives. Once there is none to do, its sender is running.
+fn work_until<T>(receiver: &Receiver<T>) -> T {
+    loop {
+        match receiver.try_recv() {
+            Ok(result) => return result,
+            Err(TryRecvError::Empty) if rayon::yield_now() == Some(rayon::Yield::Executed) => {}
+            Err(_) => return receiver.recv().expect("simulating does not panic"),
         }
-        ready.into_iter().try_for_each(take)
     }
 }
 
@@ -178,21 +192,17 @@ impl Sampling {
         total.saturating_sub(self.measure(done))
     }
 
-    /// The trace numbers of the next batches, sized by the mean length so far.
-    fn next_round(&self, done: Done) -> Vec<Range<u64>> {
+    /// The trace numbers of a batch after the `planned` ones, if the mean length so far asks for one.
+    fn next_batch(&self, done: Done, planned: u64) -> Option<Range<u64>> {
         let mean_length = (done.symbols as f64 / done.traces.max(1) as f64).max(1.0);
         let needed = match self.size {
             Size::Symbols(_) => (self.remaining(done) as f64 / mean_length).ceil() as u64,
             Size::Traces(_) => self.remaining(done),
         };
         let batch = (BATCH_SYMBOLS as f64 / mean_length).ceil() as u64;
-        let round = batch * BATCHES_A_THREAD * rayon::current_num_threads() as u64;
-        // The first rounds are small, as the mean of a few traces says little.
-        let end = done.traces + needed.min(round).min(1 + 16 * done.traces);
-        (done.traces..end)
-            .step_by(batch as usize)
-            .map(|first| first..end.min(first + batch))
-            .collect()
+        // The first batches are small, as the mean of a few traces says little.
+        let end = done.traces + needed.min(1 + 16 * done.traces);
+        (planned < end).then(|| planned..end.min(planned + batch))
     }
 
     /// The traces with these numbers, as far as they fit into the sample after `done`.

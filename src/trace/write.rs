@@ -72,7 +72,8 @@ impl Encoder {
             outputs: self.spell_all(&traces.output_names)?,
             inputs: self.spell_all(&traces.input_names)?,
         };
-        let mut bytes = Vec::with_capacity(traces.symbol_count() * 8);
+        let mut bytes =
+            Vec::with_capacity(traces.symbol_count() * spellings.room_a_step(self.kind));
         for (case, trace) in (first + 1..).zip(traces.iter()) {
             match self.format {
                 Format::Csv | Format::Tsv => {
@@ -298,6 +299,13 @@ struct Spellings {
 }
 
 impl Spellings {
+    /// A generous guess at the bytes of a step, as a buffer that grows is copied.
+    fn room_a_step(&self, kind: ModelKind) -> usize {
+        let mean = |all: &[String]| all.iter().map(String::len).sum::<usize>() / all.len().max(1);
+        let delay = if kind == ModelKind::Ctmc { 24 } else { 0 };
+        mean(&self.outputs) + mean(&self.inputs) + delay + 16
+    }
+
     fn output(&self, trace: Trace<'_>, step: usize) -> &str {
         &self.outputs[trace.outputs[step].index()]
     }
