@@ -9,6 +9,7 @@ mod table;
 
 use self::batch::Batch;
 use self::builder::Builder;
+pub(crate) use self::table::StateTable;
 use crate::diagnostic::Result;
 use crate::model::Model;
 use crate::progress::Progress;

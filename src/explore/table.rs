@@ -6,7 +6,7 @@ use crate::ids::{Id, StateId};
 const TOGETHER: usize = 32;
 
 /// An open-addressing hash set that keeps each state once, in one vector.
-pub(super) struct StateTable {
+pub(crate) struct StateTable {
     words: usize,
     states: Vec<u64>,
     /// Each is 0, or a state's number plus 1 under some bits of its hash. The length is a power of

@@ -29,8 +29,12 @@ pub fn write_dot(model: &Model, out: &mut dyn Write) -> Result<()> {
     let implied = outputs.map(Outputs::states).unwrap_or_default();
     let mut declared = Vec::new();
     let mut holding = vec![Vec::new(); model.state_count()];
-    for (name, label) in &model.labels {
-        let states = model.labelled(label)?;
+    for (name, states) in model
+        .labels
+        .keys()
+        .zip(model.each_labelled(model.labels.values()))
+    {
+        let states = states?;
         let output = outputs.and_then(|outputs| outputs.names.find(name));
         if output.is_none_or(|output| implied[output.index()] != states) {
             declared.push(name.as_str());

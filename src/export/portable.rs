@@ -115,8 +115,9 @@ impl<'a> Portable<'a> {
         let model = self.model;
         let mut namespace = Namespace::default();
         let identifiers = namespace.assign(model.labels.keys().map(String::as_str));
-        for ((name, label), identifier) in model.labels.iter().zip(identifiers) {
-            let states = model.labelled(label)?;
+        let labelled = model.each_labelled(model.labels.values());
+        for ((name, states), identifier) in model.labels.keys().zip(labelled).zip(identifiers) {
+            let states = states?;
             let is_symbol = model.outputs.iter().any(|o| o.names.find(name).is_some());
             if name == DEADLOCK && !is_symbol && states.iter().all(|&s| self.only_waits(s)) {
                 self.deadlocks

@@ -198,6 +198,26 @@ impl Model {
         })
     }
 
+    /// [`Model::labelled`] for each of `labels`, without a pass over the states for each.
+    pub(crate) fn each_labelled<'a>(
+        &'a self,
+        labels: impl Iterator<Item = &'a Label> + Clone,
+    ) -> impl Iterator<Item = Result<Vec<StateId>, Error>> {
+        let conditions = labels.clone().filter_map(|label| match label {
+            Label::Condition(condition) => Some(condition),
+            Label::States(_) => None,
+        });
+        // After a fault they go one by one, which shows whose it is.
+        let together = self
+            .valuations
+            .satisfying_each(&conditions.collect::<Vec<_>>());
+        let mut together = together.into_iter().flatten();
+        labels.map(move |label| match label {
+            Label::Condition(_) if let Some(states) = together.next() => Ok(states),
+            _ => self.labelled(label),
+        })
+    }
+
     /// Makes each output, and the end, a label of the states that show it.
     pub fn label_outputs(&mut self) {
         let Some(outputs) = &self.outputs else { return };

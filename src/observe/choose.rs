@@ -35,26 +35,27 @@ impl Chosen {
             _ => named(model, names)?,
         };
         let mut outputs = observation.outputs(model)?;
-        let mut added = Vec::new();
+        let (mut added, mut is_deterministic) = (Vec::new(), false);
         if names.is_empty() {
             let variables = model.valuations.variables();
             let found = separating_variables(&model.valuations, |visit| {
                 look_alikes(model, &outputs, |_, group| visit(group))
             });
-            added.extend(
-                found
-                    .into_iter()
-                    .map(|variable| variables[variable].name.clone()),
-            );
+            added.extend(found.variables.iter().map(|&it| variables[it].name.clone()));
+            is_deterministic = found.is_complete;
             if !added.is_empty() {
                 observation.show_variables(model.valuations.scope(), &added);
-                outputs = observation.outputs(model)?;
+                if !is_deterministic {
+                    outputs = observation.outputs(model)?;
+                }
             }
         }
         Ok(Self {
             observation,
             added,
-            nondeterminism: nondeterminism(model, &outputs),
+            nondeterminism: (!is_deterministic)
+                .then(|| nondeterminism(model, &outputs))
+                .flatten(),
         })
     }
 }
@@ -219,7 +220,7 @@ fn named(model: &Model, lists: &[String]) -> Result<Observation> {
 fn look_alikes(
     model: &Model,
     outputs: &Outputs,
-    mut visit: impl FnMut(Option<(StateId, usize)>, &mut [(StateId, u64)]),
+    mut visit: impl FnMut(Option<(StateId, usize)>, &[(StateId, u64)]),
 ) {
     let mut group = Vec::new();
     let mut split = |place, states: &[StateId]| {
@@ -227,7 +228,7 @@ fn look_alikes(
         group.clear();
         group.extend(states.iter().map(|&state| (state, state.0.into())));
         group.sort_by_key(output);
-        let alike = group.chunk_by_mut(|a, b| output(a) == output(b));
+        let alike = group.chunk_by(|a, b| output(a) == output(b));
         alike
             .filter(|alike| alike.len() > 1)
             .for_each(|alike| visit(place, alike));

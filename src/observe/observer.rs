@@ -2,96 +2,128 @@
 
 use std::fmt::Write;
 
+use smallvec::SmallVec;
+
 use super::{Feature, Observation};
 use crate::diagnostic::Result;
-use crate::ids::{Alphabet, Id, StateId, StateSet};
-use crate::model::{Model, Outputs};
-use crate::semantics::{Compiled, Scope, System};
-use crate::syntax::{ExprKind, Value};
+use crate::ids::{Alphabet, Id, StateId};
+use crate::model::{Label, Model, Outputs};
+use crate::semantics::{Compiled, Guards, Scope, System};
+use crate::syntax::{Expr, ExprKind, Value};
 
 /// Stands between the parts of a symbol.
 pub(super) const JOINER: char = '&';
 /// The symbol of a state that shows nothing.
 const NOTHING: &str = "none";
 
+/// What follows the text of a feature in a symbol.
 enum Reader<'a> {
+    Nothing,
     Output(&'a Outputs),
-    Member(StateSet),
-    Deadlock,
-    Condition(Compiled),
     Value(Compiled),
 }
 
+/// The states in which a feature is shown.
+enum Shown<'a> {
+    Always,
+    If(&'a Expr),
+    In(&'a [StateId]),
+    InDeadlocks,
+}
+
 /// An [`Observation`], compiled for one model.
+///
+/// A state costs about as much as the features that it shows, however many there are.
 pub(crate) struct Observer<'a> {
     scope: &'a Scope,
-    /// Each feature, with the text that stands for it in a symbol.
+    /// Each feature, with the text that stands for it. Other fields give positions in this list.
     readers: Vec<(Reader<'a>, String)>,
+    always: Vec<u32>,
+    conditions: Guards,
+    /// The feature of each of `conditions`.
+    conditional: Vec<u32>,
+    /// Sorted.
+    listed: Vec<(StateId, u32)>,
+    in_deadlocks: Option<u32>,
     nothing: String,
 }
 
 impl<'a> Observer<'a> {
-    pub(crate) fn of_program(observation: &Observation, system: &'a System) -> Result<Self> {
-        Self::new(observation, system.scope(), None, |name| {
-            match system.labels().get(name) {
-                Some(condition) => system.scope().condition(condition).map(Reader::Condition),
-                None => Ok(Reader::Deadlock),
-            }
-        })
+    pub(crate) fn of_program(observation: &'a Observation, system: &'a System) -> Result<Self> {
+        let label = |name: &str| {
+            system
+                .labels()
+                .get(name)
+                .map_or(Shown::InDeadlocks, Shown::If)
+        };
+        Self::new(observation, system.scope(), None, label)
     }
 
-    fn of_model(observation: &Observation, model: &'a Model) -> Result<Self> {
-        let label = |name: &str| {
-            let states = model.labelled(&model.labels[name])?;
-            Ok(Reader::Member(states.into_iter().map(Id::index).collect()))
+    fn of_model(observation: &'a Observation, model: &'a Model) -> Result<Self> {
+        let label = |name: &str| match &model.labels[name] {
+            Label::States(states) => Shown::In(states),
+            Label::Condition(condition) => Shown::If(condition),
         };
-        Self::new(
-            observation,
-            model.valuations.scope(),
-            model.outputs.as_ref(),
-            label,
-        )
+        let scope = model.valuations.scope();
+        Self::new(observation, scope, model.outputs.as_ref(), label)
     }
 
     fn new(
-        observation: &Observation,
+        observation: &'a Observation,
         scope: &'a Scope,
         outputs: Option<&'a Outputs>,
-        label: impl Fn(&str) -> Result<Reader<'a>>,
+        label: impl Fn(&str) -> Shown<'a>,
     ) -> Result<Self> {
-        let reader = |feature: &Feature| {
-            Ok(match feature {
-                Feature::Output => (
-                    Reader::Output(outputs.expect("chosen for this model")),
-                    String::new(),
-                ),
-                Feature::Label(name) => (label(name)?, name.clone()),
-                Feature::Atom(atom) => (
-                    Reader::Condition(scope.condition(atom)?),
-                    format!("({feature})"),
-                ),
-                Feature::Value(expr) => match expr.kind {
-                    ExprKind::Name(_) => {
-                        (Reader::Value(scope.compile(expr)?), format!("{feature}="))
-                    }
-                    _ => (Reader::Value(scope.compile(expr)?), format!("({feature})=")),
-                },
-            })
-        };
-        let readers: Vec<_> = observation
-            .features
-            .iter()
-            .map(reader)
-            .collect::<Result<_>>()?;
-        let mut nothing = NOTHING.to_owned();
-        while readers.iter().any(|(_, text)| *text == nothing) {
-            nothing.push('_');
-        }
-        Ok(Self {
+        let mut observer = Self {
             scope,
-            readers,
-            nothing,
-        })
+            readers: Vec::new(),
+            always: Vec::new(),
+            conditions: Guards::default(),
+            conditional: Vec::new(),
+            listed: Vec::new(),
+            in_deadlocks: None,
+            nothing: NOTHING.to_owned(),
+        };
+        let mut conditions = Vec::new();
+        for (position, feature) in (0..).zip(&observation.features) {
+            let (shown, reader, text) = match feature {
+                Feature::Output => {
+                    let outputs = outputs.expect("chosen for this model");
+                    (Shown::Always, Reader::Output(outputs), String::new())
+                }
+                Feature::Label(name) => (label(name), Reader::Nothing, name.clone()),
+                Feature::Atom(atom) => (Shown::If(atom), Reader::Nothing, format!("({feature})")),
+                Feature::Value(expr) => {
+                    let text = match expr.kind {
+                        ExprKind::Name(_) => format!("{feature}="),
+                        _ => format!("({feature})="),
+                    };
+                    (Shown::Always, Reader::Value(scope.compile(expr)?), text)
+                }
+            };
+            observer.readers.push((reader, text));
+            match shown {
+                Shown::Always => observer.always.push(position),
+                Shown::If(condition) => {
+                    conditions.push(condition);
+                    observer.conditional.push(position);
+                }
+                Shown::In(states) => observer
+                    .listed
+                    .extend(states.iter().map(|&it| (it, position))),
+                Shown::InDeadlocks => observer.in_deadlocks = Some(position),
+            }
+        }
+        observer.conditions = Guards::compile(scope, conditions)?;
+        observer.listed.sort_unstable();
+        while observer
+            .readers
+            .iter()
+            .any(|(_, text)| *text == observer.nothing)
+        {
+            observer.nothing.push('_');
+        }
+        Ok(observer)
     }
 
     /// Writes the symbol of a program's state into the empty `symbol`.
@@ -112,16 +144,18 @@ impl<'a> Observer<'a> {
         symbol: &mut String,
     ) -> Result<()> {
         let blame = |fault| self.scope.blame(fault, packed);
-        for (reader, text) in &self.readers {
-            let is_shown = match reader {
-                Reader::Output(_) | Reader::Value(_) => true,
-                Reader::Member(states) => states.contains(state.index()),
-                Reader::Deadlock => is_deadlock,
-                Reader::Condition(condition) => condition.holds(packed).map_err(blame)?,
-            };
-            if !is_shown {
-                continue;
-            }
+        let mut shown = SmallVec::<[u32; 64]>::new();
+        self.conditions.holding(packed, &mut shown).map_err(blame)?;
+        for number in &mut shown {
+            *number = self.conditional[*number as usize];
+        }
+        let listed = &self.listed[self.listed.partition_point(|it| it.0 < state)..];
+        shown.extend(listed.iter().take_while(|it| it.0 == state).map(|it| it.1));
+        shown.extend(self.in_deadlocks.filter(|_| is_deadlock));
+        shown.extend_from_slice(&self.always);
+        shown.sort_unstable();
+        for &position in &shown {
+            let (reader, text) = &self.readers[position as usize];
             if !symbol.is_empty() {
                 symbol.push(JOINER);
             }
@@ -135,7 +169,7 @@ impl<'a> Observer<'a> {
                     Value::Int(digit @ 0..=9) => symbol.push(char::from(b'0' + digit as u8)),
                     value => _ = write!(symbol, "{value}"),
                 },
-                _ => {}
+                Reader::Nothing => {}
             }
         }
         if symbol.is_empty() {

@@ -24,6 +24,7 @@ pub fn reinterpret(truth: &Model, symbols: &[&str]) -> Result<Option<Observation
         features: declared_labels(truth).collect(),
     };
     seen.iter()
+        .filter(|feature| !matches!(feature, Feature::Label(name) if name != "deadlock"))
         .for_each(|feature| with_all_labels.add(feature.clone()));
     let candidates = [with_all_labels, Observation { features: seen }];
 

@@ -11,6 +11,13 @@ const SEARCH_STEPS: usize = 200_000;
 /// The pairs taken from one pass over the model. A few are enough to find what separates most.
 const PAIRS_A_PASS: usize = 256;
 
+/// What [`separating_variables`] found.
+pub(super) struct Separation {
+    pub variables: Vec<usize>,
+    /// False if some pair agrees in every variable.
+    pub is_complete: bool,
+}
+
 /// The fewest variables whose values separate any two members of a group that have different tags.
 ///
 /// `groups` hands each group of `(state, tag)` to its callback. This is a hitting set problem: two
@@ -18,29 +25,38 @@ const PAIRS_A_PASS: usize = 256;
 /// pairs that a solution leaves together are added until there are none.
 pub(super) fn separating_variables(
     valuations: &Valuations,
-    groups: impl Fn(&mut dyn FnMut(&mut [(StateId, u64)])),
-) -> Vec<usize> {
+    groups: impl Fn(&mut dyn FnMut(&[(StateId, u64)])),
+) -> Separation {
     let variable_count = valuations.variables().len();
     let mut needs: Vec<FixedBitSet> = Vec::new();
     let mut chosen: Vec<usize> = Vec::new();
+    let (mut values, mut order) = (Vec::new(), Vec::new());
     loop {
         let known = needs.len();
-        let shown = |state| {
-            chosen
-                .iter()
-                .map(move |&variable| valuations.value(state, variable))
-        };
+        let mut is_complete = true;
         groups(&mut |group| {
             if needs.len() >= known + PAIRS_A_PASS {
                 return;
             }
-            group.sort_by(|a, b| shown(a.0).cmp(shown(b.0)));
-            for (&(a, a_tag), &(b, b_tag)) in group.iter().tuple_windows() {
-                if a_tag != b_tag && needs.len() < known + PAIRS_A_PASS && shown(a).eq(shown(b)) {
+            values.clear();
+            for &(state, _) in group {
+                values.extend(chosen.iter().map(|&it| valuations.value(state, it)));
+            }
+            let shown = |member: usize| &values[member * chosen.len()..][..chosen.len()];
+            order.clear();
+            order.extend(0..group.len());
+            order.sort_by_key(|&member| shown(member));
+            for (&one, &other) in order.iter().tuple_windows() {
+                let ((a, a_tag), (b, b_tag)) = (group[one], group[other]);
+                if a_tag != b_tag
+                    && needs.len() < known + PAIRS_A_PASS
+                    && shown(one) == shown(other)
+                {
                     let differs = |&variable: &usize| {
                         valuations.value(a, variable) != valuations.value(b, variable)
                     };
                     let need: FixedBitSet = (0..variable_count).filter(differs).collect();
+                    is_complete &= !need.is_clear();
                     if !need.is_clear() && !needs[known..].contains(&need) {
                         needs.push(need);
                     }
@@ -48,7 +64,10 @@ pub(super) fn separating_variables(
             }
         });
         if needs.len() == known {
-            return chosen;
+            return Separation {
+                variables: chosen,
+                is_complete,
+            };
         }
         needs.sort_by_key(|need| need.count_ones(..));
         chosen = hitting_set(&needs, variable_count);

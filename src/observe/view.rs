@@ -55,8 +55,13 @@ impl View {
             .labels
             .iter()
             .filter(|(name, _)| Some(name.as_str()) != end);
+        let states = truth.each_labelled(labels.clone().map(|(_, label)| label));
         view.labels = labels
-            .map(|(name, label)| (name.clone(), view.symbols_under(truth, name, label)))
+            .zip(states)
+            .map(|((name, _), states)| {
+                let symbols = states.and_then(|states| view.symbols_under(name, &states));
+                (name.clone(), symbols)
+            })
             .collect();
         let table = |structure: &RewardStructure| {
             (
@@ -129,8 +134,7 @@ impl View {
         error.map(|error| error.or_at(&property.expr.span))
     }
 
-    fn symbols_under(&self, truth: &Model, name: &str, label: &Label) -> Result<Vec<OutputId>> {
-        let states = truth.labelled(label)?;
+    fn symbols_under(&self, name: &str, states: &[StateId]) -> Result<Vec<OutputId>> {
         let symbols = states
             .iter()
             .map(|state| self.outputs.of_state[state.index()])
@@ -237,8 +241,8 @@ fn not_shown(what: &str, missing: &[&str]) -> Error {
 
 /// The error for something that differs within groups of true states, with the variables to blame.
 pub(super) fn hidden_within(truth: &Model, what: &str, groups: &[Vec<(StateId, u64)>]) -> Error {
-    let variables = separating_variables(&truth.valuations, |visit| {
-        groups.iter().for_each(|group| visit(&mut group.clone()))
+    let found = separating_variables(&truth.valuations, |visit| {
+        groups.iter().for_each(|group| visit(group))
     });
-    not_shown(what, &variable_names(truth, variables))
+    not_shown(what, &variable_names(truth, found.variables))
 }

@@ -10,9 +10,12 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::Scope;
+use super::compile::Compiler;
 use super::node::Node;
 use super::packing::Test;
 use crate::diagnostic::Result;
+use crate::syntax::{Expr, Type};
 
 /// Fewer guards than this are quicker to try than to look up.
 const WORTH_INDEXING: usize = 4;
@@ -27,14 +30,26 @@ const SEARCH_DEPTH: usize = 3;
 
 /// Conditions, compiled to be evaluated together.
 #[derive(Debug, Default)]
-pub(super) struct Guards {
+pub(crate) struct Guards {
     /// Each as a test, and what remains to be evaluated if it passes.
     guards: Vec<(Test, Option<Node>)>,
     index: Index,
 }
 
 impl Guards {
-    pub fn new(conditions: &[Node]) -> Self {
+    /// Compiles `conditions`, which are numbered in order.
+    pub fn compile<'a>(
+        scope: &'a Scope,
+        conditions: impl IntoIterator<Item = &'a Expr>,
+    ) -> Result<Self> {
+        let mut compiler = Compiler::new(scope);
+        let nodes = conditions
+            .into_iter()
+            .map(|it| compiler.node(it, Type::Bool));
+        Ok(Self::new(&nodes.collect::<Result<Vec<_>>>()?))
+    }
+
+    pub(super) fn new(conditions: &[Node]) -> Self {
         Self {
             guards: conditions.iter().map(split).collect(),
             index: Index::new(conditions),

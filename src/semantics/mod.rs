@@ -26,6 +26,7 @@ mod valuations;
 
 pub use compile::Compiled;
 pub use constants::Constants;
+pub(crate) use guard::Guards;
 pub use input::Input;
 pub use packing::Variable;
 pub use properties::resolve_properties;

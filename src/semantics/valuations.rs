@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Scope, Variable};
+use super::{Guards, Scope, Variable};
 use crate::diagnostic::Result;
 use crate::ids::{Id, StateId, StateSet};
 use crate::syntax::{Expr, Type};
@@ -70,6 +70,21 @@ impl Valuations {
                 .map_err(|fault| self.scope.blame(fault, state))?
             {
                 found.insert(index);
+            }
+        }
+        Ok(found)
+    }
+
+    /// The states of each of many conditions, in one pass and in increasing order.
+    pub(crate) fn satisfying_each(&self, conditions: &[&Expr]) -> Result<Vec<Vec<StateId>>> {
+        let guards = Guards::compile(&self.scope, conditions.iter().copied())?;
+        let (mut found, mut holding) = (vec![Vec::new(); conditions.len()], Vec::new());
+        for (index, state) in self.all().enumerate() {
+            guards
+                .holding(state, &mut holding)
+                .map_err(|fault| self.scope.blame(fault, state))?;
+            for number in holding.drain(..) {
+                found[number as usize].push(StateId::new(index));
             }
         }
         Ok(found)

@@ -1,12 +1,12 @@
 //! Trial runs, which stand in for the state space where that is too large to build.
 
 use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
 
 use super::dynamics::{Dynamics, ProgramDynamics};
 use super::stream;
 use super::walker::Walker;
 use crate::diagnostic::Result;
+use crate::explore::StateTable;
 use crate::ids::{Id, StateId};
 use crate::model::{Initial, Label, Model};
 use crate::observe::Observation;
@@ -41,26 +41,28 @@ pub fn survey(system: &System) -> Result<Model> {
     let nothing = Observation::default();
     let dynamics = ProgramDynamics::new(system, &nothing)?;
     let mut walker = Walker::new(&dynamics);
-    let mut states = IndexSet::<Box<[u64]>, FxBuildHasher>::default();
+    let (mut states, mut numbers) = (StateTable::new(system.words()), Vec::new());
     let mut initial = IndexSet::<StateId>::new();
     for number in 0..TRIALS {
-        let mut first = None;
-        trial_run(&mut walker, number, TRIAL_STEPS, |state| {
-            first.get_or_insert(states.insert_full(state.into()).0);
-        })?;
-        initial.extend(first.map(StateId::new));
+        numbers.clear();
+        let visit = |state: &[u64]| states.number_all(state, &mut numbers);
+        trial_run(&mut walker, number, TRIAL_STEPS, visit)?;
+        initial.insert(numbers[0]);
     }
 
     let visited = states.len();
     let (mut matrix, mut successors) = (Matrix::default(), Successors::default());
-    while let Some(state) = states.get_index(matrix.state_count()) {
+    while matrix.state_count() < states.len() {
         if matrix.state_count() < visited && matrix.entry_count() < SURVEYED_TRANSITIONS {
+            let state = &states.from(matrix.state_count())[..system.words()];
             system.successors(state, &mut successors)?;
+            numbers.clear();
+            states.number_all(successors.all_branches().1, &mut numbers);
+            let mut targets = numbers.iter();
             for choice in 0..successors.choice_count() {
-                let entry = |(weight, target): (f64, &[u64])| {
-                    (StateId::new(states.insert_full(target.into()).0), weight)
-                };
-                matrix.push_row(&mut successors.branches(choice).map(entry).collect::<Vec<_>>());
+                let row = successors.weights(choice).iter().zip(&mut targets);
+                let entry = |(&weight, &target)| (target, weight);
+                matrix.push_row(&mut row.map(entry).collect::<Vec<_>>());
             }
         } else {
             matrix.push_row(&mut [(StateId::new(matrix.state_count()), 1.0)]);
@@ -72,10 +74,7 @@ pub fn survey(system: &System) -> Result<Model> {
         matrix,
         Initial::States(initial.into_iter().collect()),
     );
-    model.valuations = Valuations::from_packed(
-        system.scope().clone(),
-        states.into_iter().flatten().collect(),
-    );
+    model.valuations = Valuations::from_packed(system.scope().clone(), states.into_states());
     let condition = |(name, it): (&String, &Expr)| (name.clone(), Label::Condition(it.clone()));
     model.labels.extend(system.labels().iter().map(condition));
     model
