@@ -1,5 +1,6 @@
 //! What `run` observes, and what the learned model takes over from the true one.
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use crate::support::{Folder, assert_near};
@@ -122,4 +123,30 @@ fn compare_finds_the_observation_whatever_its_order() {
             .error(&format!("{compare}2"))
             .contains("no state of the true model shows")
     );
+}
+
+/// Enough labels to be indexed, beside some that no index can file.
+#[test]
+fn a_symbol_has_the_labels_that_hold_in_their_order() {
+    let mut model = "dtmc module m s : [0..99]; [] s<99 -> (s'=s+1); endmodule".to_owned();
+    model += r#" label "even" = mod(s, 2)=0;"#;
+    for state in (0..100).rev() {
+        model += &format!(r#" label "near{state}" = s={state} | s={state}+1;"#);
+    }
+    model += r#" label "late" = s>50;"#;
+    let folder = Folder::with(&[("labels.pm", &model)]);
+    let trace = folder.stdout("simulate labels.pm --traces 1");
+    let symbol = |state: usize| {
+        let parts = [
+            state.is_multiple_of(2).then(|| "even".to_owned()),
+            Some(format!("near{state}")),
+            state.checked_sub(1).map(|last| format!("near{last}")),
+            (state > 50).then(|| "late".to_owned()),
+        ];
+        parts.into_iter().flatten().join("&")
+    };
+    assert_eq!(trace.trim_end(), (0..100).map(symbol).join(","));
+
+    let report = folder.json(r#"run labels.pm --traces 20 --property P=?[F=71~"near70"&"late"]"#);
+    assert_near(&report["results"][0]["learned"], 1.0, 1e-9);
 }
