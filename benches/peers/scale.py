@@ -145,6 +145,6 @@ class Scale:
 
     def huge(self) -> Iterator[Row]:
         patient = Tracemark(self.tracemark.program, 3 * self.tracemark.cap)
-        cost = patient.once(*self.learning("maze", 100 * MILLION))
-        require(cost.json()["states"] >= 50, "most of the 60 states are missing")
+        cost = patient.once(*self.learning("slot", 100 * MILLION))
+        require(cost.json()["states"] >= 100, "many of the 109 states are missing")
         yield ["huge/learn", cell(cost), "", "", "", "6 GB", verdict(cost.memory <= 6e9)]

@@ -40,6 +40,7 @@ class Learner:
     learn: Callable[[Path, str, float], Cost]
     symbols: int
     targets: dict[str, Target]
+    systems: tuple[str, ...] = ("slot", "chain", "maze")
 
 
 LEARNERS = {
@@ -50,7 +51,9 @@ LEARNERS = {
     "flexfringe": Learner(
         "FlexFringe", peers.flexfringe, 200_000, {"alergia": Target(10), "default": Target(2)}
     ),
-    "edsm": Learner("AALpy, EDSM", peers.aalpy_edsm, 200_000, {"default": Target(100)}),
+    "edsm": Learner(
+        "AALpy, EDSM", peers.aalpy_edsm, 200_000, {"default": Target(100)}, ("slot", "chain")
+    ),
 }
 
 
@@ -84,7 +87,7 @@ class Targets:
 
     def cases(self) -> Iterator[Case]:
         for key, learner in LEARNERS.items():
-            for system in ("slot", "chain", "maze"):
+            for system in learner.systems:
                 name = f"learn/{key}/{system}"
                 yield Case(name, partial(self.learn, name, learner, system))
         for system in ("chain", "cluster", "ring"):
