@@ -105,15 +105,28 @@ pub(super) fn solve<N: Number>(
     cost: f64,
     budget: &mut Budget,
 ) -> Outcome<Vec<N>> {
+    solve_for(rows, cost, budget).map(|[solution]| solution)
+}
+
+/// As [`solve`], for the gains and, if two solutions are asked for, then for the times.
+pub(super) fn solve_for<N: Number, const SIDES: usize>(
+    rows: Vec<Row<N>>,
+    cost: f64,
+    budget: &mut Budget,
+) -> Outcome<[Vec<N>; SIDES]> {
     let mut elimination = Elimination::new(rows, cost, budget)?;
     let order = elimination.run(budget)?;
     let mut rows = elimination.rows;
     rows[order[order.len() - 1]].normalise()?;
-    let mut solution = vec![N::default(); rows.len()];
-    for &state in order.iter().rev() {
-        solution[state] = rows[state].value(&solution);
-    }
-    Ok(solution)
+    Ok(std::array::from_fn(|_| {
+        let mut solution = vec![N::default(); rows.len()];
+        for &state in order.iter().rev() {
+            let row = &mut rows[state];
+            solution[state] = row.value(&solution);
+            std::mem::swap(&mut row.gain, &mut row.time);
+        }
+        solution
+    }))
 }
 
 /// The gain per time in an irreducible chain without exits: that of a cycle through one state.

@@ -4,6 +4,8 @@
 //! that one step makes to them (Odoni, 1969). Value iteration and policy iteration both look for
 //! biases that make those two meet.
 
+use std::cell::RefCell;
+
 use super::elimination::{self, Row};
 use super::equations::Equations;
 use super::number::{Number, Precision, widening};
@@ -18,17 +20,19 @@ use crate::syntax::Optimum;
 /// The gain, which must not be 0. The rows of `component` have no exits, and may loop.
 pub(super) fn solve(component: &Equations, optimum: Optimum, effort: Effort) -> Result<f64> {
     let matrix = &component.matrix;
-    let mut biases = vec![0.0; matrix.state_count()];
+    let biases = RefCell::new(vec![0.0; matrix.state_count()]);
     let mut policies = Policies {
         component,
         optimum,
-        policy: matrix.states().map(|s| matrix.rows(s).start).collect(),
+        biases: &biases,
+        policy: Vec::new(),
+        is_improved: false,
         switched: all_states(matrix),
     };
     race(
         matrix,
         effort,
-        |budget| iterate(component, optimum, &mut biases, budget),
+        |budget| iterate(component, optimum, &mut biases.borrow_mut(), budget),
         |budget| widening!(|precision| policies.run(precision, budget)),
     )
 }
@@ -66,7 +70,10 @@ fn iterate(
 struct Policies<'a> {
     component: &'a Equations,
     optimum: Optimum,
+    /// Those of value iteration, which suggest where to start.
+    biases: &'a RefCell<Vec<f64>>,
     policy: Vec<usize>,
+    is_improved: bool,
     /// The states whose row the last improvement changed.
     switched: StateSet,
 }
@@ -74,11 +81,18 @@ struct Policies<'a> {
 impl Policies<'_> {
     fn run<P: Precision>(&mut self, precision: P, budget: &mut Budget) -> Outcome<f64> {
         let Equations { matrix, gains, .. } = self.component;
+        if !self.is_improved {
+            let biases = self.biases.borrow();
+            let after = |row| gains[row] + matrix.dot(row, &biases);
+            let greedy = |state| self.best_of(matrix.rows(state), after);
+            self.policy = matrix.states().filter_map(greedy).collect();
+            self.switched = all_states(matrix);
+        }
         loop {
             budget.spend(16.0 * pass_work(matrix) * precision.cost())?;
             let home = self.keep_one_recurrent_class();
-            let mut earned = self.until(home, precision, |row| gains[row], budget)?;
-            let mut steps = self.until(home, precision, |_| 1.0, budget)?;
+            let [mut earned, mut steps] = self.until(home, precision, budget)?;
+            self.is_improved = true;
             let gain = std::mem::take(&mut earned[home]).over(&std::mem::take(&mut steps[home]));
 
             // The bias is `earned - due`. What it subtracts goes to the other side of a comparison.
@@ -134,9 +148,16 @@ impl Policies<'_> {
         let entries = |&row: &usize| [matrix.entries(row).map(|(to, p)| (to.index(), p))];
         let chain = Matrix::from_rows(self.policy.iter().map(entries));
         let classes = bottom_components(&chain);
-        let mut recurrent = classes.iter().flatten().map(|state| state.index());
-        let switched = recurrent.find(|&state| self.switched.contains(state));
-        let home = switched.unwrap_or(classes.members(0)[0].index());
+        let is_switched =
+            |class: &&[StateId]| class.iter().any(|s| self.switched.contains(s.index()));
+        // Returns to a state with a good bias tend to be quick, which saves digits.
+        let biases = self.biases.borrow();
+        let best_home = |states: &mut dyn Iterator<Item = &StateId>| {
+            self.best_of(states.map(|state| state.index()), |state| biases[state])
+        };
+        let home = best_home(&mut classes.iter().filter(is_switched).flatten())
+            .or_else(|| best_home(&mut classes.members(0).iter()))
+            .expect("a chain has a recurrent state");
         if classes.len() > 1 {
             let mut goal = StateSet::with_capacity(self.policy.len());
             goal.insert(home);
@@ -148,17 +169,29 @@ impl Policies<'_> {
         home
     }
 
-    /// The expected `reward` until the policy next enters `home`.
+    fn best_of(
+        &self,
+        items: impl Iterator<Item = usize>,
+        worth: impl Fn(usize) -> f64,
+    ) -> Option<usize> {
+        let order = |a: &usize, b: &usize| worth(*a).total_cmp(&worth(*b));
+        match self.optimum {
+            Optimum::Min => items.min_by(order),
+            Optimum::Max => items.max_by(order),
+        }
+    }
+
+    /// The expected reward and steps until the policy next enters `home`.
     fn until<P: Precision>(
         &self,
         home: usize,
         precision: P,
-        reward: impl Fn(usize) -> f64,
         budget: &mut Budget,
-    ) -> Outcome<Vec<P::Real>> {
+    ) -> Outcome<[Vec<P::Real>; 2]> {
         let rows = self.policy.iter().enumerate().map(|(state, &row)| {
             let mut equation = Row::of(&self.component.matrix, row, precision);
-            equation.gain = precision.lift(reward(row));
+            equation.gain = precision.lift(self.component.gains[row]);
+            equation.time = precision.lift(1.0);
             if let Some(at) = equation
                 .entries
                 .iter()
@@ -169,6 +202,6 @@ impl Policies<'_> {
             equation.entries.retain(|entry| entry.0 as usize != state);
             equation
         });
-        elimination::solve(rows.collect(), precision.cost(), budget)
+        elimination::solve_for(rows.collect(), precision.cost(), budget)
     }
 }
