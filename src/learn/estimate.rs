@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::events::NO_INPUT;
 use super::hedge::hedge_start;
-use super::pool::{Reading, Scale, pool};
+use super::pool::{Reading, pool};
 use super::sample::{Sample, Stay};
 use super::structure::{Edge, Structure, Usage, total};
 use crate::ids::{Id, InputId, ModelKind, StateId, StateSet};
@@ -186,13 +186,9 @@ fn values(sample: &Sample, times: &[f64], usage: &Usage, estimator: Estimator) -
     for row in usage.edges.chunk_by(|a, b| row_of(a) == row_of(b)) {
         let (source, first) = (row[0].source as usize, values.len());
         let exposure = if timed { times[source] } else { total(row) };
-        let freedom = if timed {
-            1.0
-        } else {
-            1.0 - (row.len() as f64).recip()
-        };
+        let freedom = 1.0 - (row.len() as f64).recip();
         values.extend(row.iter().map(|edge| f64::from(edge.count) / exposure));
-        let is_measured = source > 0 && freedom > 0.0 && (!timed || usage.masses[source] > 0.0);
+        let is_measured = source > 0 && freedom > 0.0 && !timed;
         if estimator == Estimator::Bayesian && is_measured {
             open.push(first..values.len());
             readings.extend(row.iter().map(|edge| Reading {
@@ -202,19 +198,12 @@ fn values(sample: &Sample, times: &[f64], usage: &Usage, estimator: Estimator) -
             }));
         }
     }
-    if let Some(pooled) = pool(
-        if timed {
-            Scale::Rate
-        } else {
-            Scale::Probability
-        },
-        &readings,
-    ) {
+    if let Some(pooled) = pool(&readings) {
         let mut rest = &pooled[..];
         for range in open {
             let row;
             (row, rest) = rest.split_at(range.len());
-            let sum = if timed { 1.0 } else { row.iter().sum() };
+            let sum = row.iter().sum::<f64>();
             for (value, pooled) in values[range].iter_mut().zip(row) {
                 *value = pooled / sum;
             }

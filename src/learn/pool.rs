@@ -1,8 +1,11 @@
-//! Sharper probabilities and rates, where a system uses the same few values in many places.
+//! Sharper probabilities, where a system uses the same few values in many places.
 //!
 //! This is empirical Bayes. All values are taken as draws from a smooth density plus some *constants*,
 //! and each is replaced by its posterior mean. A constant needs clear evidence, and without any,
 //! every value stays the plain frequency. What was never seen stays at zero.
+//!
+//! Rates are not pooled. Only the transitions that were seen would move, and with no row sum to
+//! hold them, a seldom visited state would get too high an exit rate.
 
 use std::f64::consts::PI;
 
@@ -18,7 +21,7 @@ const MOST_CONSTANTS: usize = 48;
 /// The nats that all constants together must gain, after each has paid for its position and weight.
 const CONVINCING: f64 = 8.0;
 
-/// A probability or a rate, as `count / exposure`.
+/// A probability, as `count / exposure`.
 #[derive(Clone, Copy)]
 pub(super) struct Reading {
     pub count: f64,
@@ -27,30 +30,17 @@ pub(super) struct Reading {
     pub freedom: f64,
 }
 
-/// A scale on which the error of a reading is about normal, and independent of its value.
-#[derive(Clone, Copy)]
-pub(super) enum Scale {
-    Probability,
-    Rate,
+/// A scale on which the error of a frequency is about normal, and independent of its value.
+fn position(probability: f64) -> f64 {
+    2.0 * probability.min(1.0).sqrt().asin()
 }
 
-impl Scale {
-    fn position(self, value: f64) -> f64 {
-        match self {
-            Self::Probability => 2.0 * value.min(1.0).sqrt().asin(),
-            Self::Rate => value.ln(),
-        }
-    }
-
-    fn point(self, reading: Reading) -> Point {
-        let variance = match self {
-            Self::Probability => reading.exposure.recip(),
-            Self::Rate => reading.count.recip(),
-        };
+impl Reading {
+    fn point(self) -> Point {
         Point {
-            reading,
-            position: self.position(reading.count / reading.exposure),
-            variance,
+            reading: self,
+            position: position(self.count / self.exposure),
+            variance: self.exposure.recip(),
         }
     }
 }
@@ -83,7 +73,7 @@ impl Component {
     }
 
     /// One step of EM, given each point's density under the whole mixture.
-    fn refit(&mut self, scale: Scale, points: &[Point], density: impl Fn(usize, f64) -> f64) {
+    fn refit(&mut self, points: &[Point], density: impl Fn(usize, f64) -> f64) {
         let (mut claimed, mut all, mut count, mut exposure) = (0.0, 0.0, 0.0, 0.0);
         for (index, point) in points.iter().enumerate() {
             let own = self.density(point);
@@ -100,18 +90,15 @@ impl Component {
             claimed += 0.2;
         } else if exposure > 0.0 {
             self.value = Some(count / exposure);
-            self.position = scale.position(count / exposure);
+            self.position = position(count / exposure);
         }
         self.weight = claimed / (all + 0.2 * BUMPS as f64);
     }
 }
 
 /// The posterior mean of each reading, if there is evidence for any constants.
-pub(super) fn pool(scale: Scale, readings: &[Reading]) -> Option<Vec<f64>> {
-    let mut precise: Vec<_> = readings
-        .iter()
-        .map(|&reading| scale.point(reading))
-        .collect();
+pub(super) fn pool(readings: &[Reading]) -> Option<Vec<f64>> {
+    let mut precise: Vec<_> = readings.iter().map(|&reading| reading.point()).collect();
     precise.sort_by(|a, b| a.variance.total_cmp(&b.variance));
     precise.truncate(FITTED);
     let (low, high) = precise
@@ -127,7 +114,7 @@ pub(super) fn pool(scale: Scale, readings: &[Reading]) -> Option<Vec<f64>> {
         value: None,
     };
     let mut mixture: Vec<_> = (0..BUMPS).map(bump).collect();
-    let mut densities = refit(scale, &mut mixture, &precise, 4);
+    let mut densities = refit(&mut mixture, &precise, 4);
 
     let mut evidence = 0.0;
     let mut tried: Vec<f64> = Vec::new();
@@ -142,23 +129,23 @@ pub(super) fn pool(scale: Scale, readings: &[Reading]) -> Option<Vec<f64>> {
             continue;
         }
         tried.push(point.position);
-        let (constant, gain) = try_constant(scale, point, &precise, &densities, spacing);
+        let (constant, gain) = try_constant(point, &precise, &densities, spacing);
         if gain > 0.0 {
             evidence += gain;
             mixture
                 .iter_mut()
                 .for_each(|component| component.weight *= 1.0 - constant.weight);
             mixture.push(constant);
-            densities = refit(scale, &mut mixture, &precise, 1);
+            densities = refit(&mut mixture, &precise, 1);
         }
     }
     if evidence < CONVINCING {
         return None;
     }
-    refit(scale, &mut mixture, &precise, 8);
+    refit(&mut mixture, &precise, 8);
 
     let mean = |&reading: &Reading| {
-        let (point, plain) = (scale.point(reading), reading.count / reading.exposure);
+        let (point, plain) = (reading.point(), reading.count / reading.exposure);
         let (mut sum, mut shift) = (f64::MIN_POSITIVE, 0.0);
         for component in &mixture {
             let density = component.density(&point);
@@ -171,7 +158,7 @@ pub(super) fn pool(scale: Scale, readings: &[Reading]) -> Option<Vec<f64>> {
 }
 
 /// Some steps of EM. Returns the density at each point.
-fn refit(scale: Scale, mixture: &mut [Component], points: &[Point], steps: usize) -> Vec<f64> {
+fn refit(mixture: &mut [Component], points: &[Point], steps: usize) -> Vec<f64> {
     let densities = |mixture: &[Component]| -> Vec<f64> {
         let at = |point| {
             mixture
@@ -187,20 +174,14 @@ fn refit(scale: Scale, mixture: &mut [Component], points: &[Point], steps: usize
     for _ in 0..steps {
         let densities = densities(mixture);
         for component in mixture.iter_mut() {
-            component.refit(scale, points, |index, _| densities[index]);
+            component.refit(points, |index, _| densities[index]);
         }
     }
     densities(mixture)
 }
 
 /// Fits one more constant near a point. Returns it with the log Bayes factor in its favour.
-fn try_constant(
-    scale: Scale,
-    at: &Point,
-    points: &[Point],
-    densities: &[f64],
-    spacing: f64,
-) -> (Component, f64) {
+fn try_constant(at: &Point, points: &[Point], densities: &[f64], spacing: f64) -> (Component, f64) {
     let value = Some(at.reading.count / at.reading.exposure);
     let mut constant = Component {
         weight: 0.05,
@@ -210,7 +191,7 @@ fn try_constant(
     };
     for _ in 0..4 {
         let rest = 1.0 - constant.weight;
-        constant.refit(scale, points, |index, own| rest * densities[index] + own);
+        constant.refit(points, |index, own| rest * densities[index] + own);
     }
     let ratio = |point, density: f64| 1.0 - constant.weight + constant.density(point) / density;
     let gain: f64 = points

@@ -233,3 +233,18 @@ fn completions_and_man_pages_know_the_options() {
     folder.stdout("man --out pages");
     assert!(folder.read("pages/tracemark-learn.1").contains("ends"));
 }
+
+#[test]
+fn on_a_small_sample_of_the_cluster_the_default_learner_matches_alergia() {
+    let folder = Folder::with(&[]);
+    let observed = "left,right,left_switch,right_switch,backbone";
+    let error = |method: &str| -> f64 {
+        let words = format!(
+            "run cluster.sm cluster.props --const N=4 --observe {observed} --symbols 2k --no-intervals --method {method}"
+        );
+        (1..=4)
+            .map(|seed| number(&folder.json(&format!("{words} --seed {seed}"))["mean_abs_error"]))
+            .sum()
+    };
+    assert!(error("evidence") <= 1.2 * error("alergia"));
+}
