@@ -5,7 +5,7 @@ VENV := target/venv
 PAPER := out/paper
 PYTHON_SOURCE := $(shell git ls-files '*.py' 2> /dev/null)
 
-.PHONY: build test lint accuracy bench paper paper-tables clean
+.PHONY: build test lint accuracy coverage bench paper paper-tables clean
 
 build:
 	cargo build --release --locked
@@ -20,8 +20,14 @@ lint: $(VENV)/ready
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/mypy --strict --ignore-missing-imports $(filter-out tests/%,$(PYTHON_SOURCE))
 
+# The learners against an oracle that knows the true states.
 accuracy:
 	cargo bench --bench accuracy
+
+# How often the default intervals and the PAC rules miss the true value.
+coverage:
+	cargo bench --bench intervals
+	cargo bench --bench pac
 
 # ROWS selects rows by name, as in `make bench ROWS=simulate`. See docs/benchmarks.md.
 bench: build

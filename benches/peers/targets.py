@@ -157,7 +157,7 @@ class Targets:
         system, learned = Path("slot.dot"), Path("peer.nm")
         command: list[Word] = ["run", *inputs.SLOT, "--props", inputs.SLOT_PROPERTIES]
         self.tracemark.once(*command, "--symbols", "5m", "--no-intervals", "-o", system)
-        ours = self.tracemark.time(*command)
+        ours = self.tracemark.time(*command, "--symbols", MILLION)
         command = [*peers.script("aalpy"), "run", system, MILLION, learned]
         theirs = peers.learner(command, self.peer_cap, learned)
         if not theirs.stopped:

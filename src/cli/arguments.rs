@@ -276,6 +276,22 @@ impl IntervalOptions {
     }
 }
 
+/// For a command that takes no sample, and so has no other use for a seed.
+#[derive(Args)]
+pub(super) struct SeededIntervalOptions {
+    #[command(flatten)]
+    intervals: IntervalOptions,
+    /// The seed of the intervals; nothing else here is random
+    #[arg(long, value_name = "S", default_value_t = 1, help_heading = "Checking")]
+    seed: u64,
+}
+
+impl SeededIntervalOptions {
+    pub(super) fn seed_if_wanted(&self) -> Option<u64> {
+        self.intervals.are_wanted().then_some(self.seed)
+    }
+}
+
 #[derive(Clone, Copy, Default, ValueEnum)]
 enum CheckerName {
     #[default]

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::arguments::{CheckerOptions, IntervalOptions, PropertyOptions};
+use super::arguments::{CheckerOptions, PropertyOptions, SeededIntervalOptions};
 use super::results::Results;
 use crate::diagnostic::{Error, Result};
 use crate::explore::WantedRewards;
@@ -33,10 +33,7 @@ pub(super) struct Arguments {
     #[command(flatten)]
     checker: CheckerOptions,
     #[command(flatten)]
-    intervals: IntervalOptions,
-    /// The seed of the intervals; nothing else here is random
-    #[arg(long, value_name = "S", default_value_t = 1, help_heading = "Checking")]
-    seed: u64,
+    intervals: SeededIntervalOptions,
 }
 
 impl Arguments {
@@ -66,14 +63,8 @@ impl Arguments {
         results.model("true model", "", &truth.model);
         results.model("learned model", "learned_", &learned);
         let mut outcomes = truth.compare(&other, &mut learned, progress)?;
-        if self.intervals.are_wanted() {
-            add_intervals(
-                &mut outcomes,
-                &learned,
-                || Ok(Vec::new()),
-                self.seed,
-                progress,
-            )?;
+        if let Some(seed) = self.intervals.seed_if_wanted() {
+            add_intervals(&mut outcomes, &learned, || Ok(Vec::new()), seed, progress)?;
         }
         results.advice(&learned, &outcomes);
         results.errors(&outcomes);

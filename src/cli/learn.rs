@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use itertools::Itertools;
 
-use super::arguments::{CheckerOptions, IntervalOptions, MethodOptions, PropertyOptions};
+use super::arguments::{CheckerOptions, MethodOptions, PropertyOptions, SeededIntervalOptions};
 use super::outputs;
 use super::results::{Format, Results, swept_cells};
 use crate::diagnostic::Result;
@@ -40,10 +40,7 @@ pub(super) struct Arguments {
     #[command(flatten)]
     checker: CheckerOptions,
     #[command(flatten)]
-    intervals: IntervalOptions,
-    /// The seed of the intervals; nothing else here is random
-    #[arg(long, value_name = "S", default_value_t = 1, help_heading = "Checking")]
-    seed: u64,
+    intervals: SeededIntervalOptions,
 }
 
 impl Arguments {
@@ -88,9 +85,9 @@ impl Arguments {
             &questions,
             engine.answer(&model, None, &questions, progress)?,
         );
-        if self.intervals.are_wanted() {
+        if let Some(seed) = self.intervals.seed_if_wanted() {
             let rivals = || rivals(&traces, |half| learn(half, &method, &Silent));
-            add_intervals(&mut outcomes, &model, rivals, self.seed, progress)?;
+            add_intervals(&mut outcomes, &model, rivals, seed, progress)?;
         }
         results.advice(&model, &outcomes);
         for (constants, outcomes) in sweep

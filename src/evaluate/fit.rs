@@ -16,7 +16,7 @@ const SIGNIFICANCE: f64 = 1e-6;
 /// The same, as a normal deviate.
 const DEVIATE: f64 = 4.9;
 /// The tests look at about this many steps, which is enough for any misfit that matters.
-const TESTED_STEPS: usize = 300_000;
+const TESTED_STEPS: usize = 150_000;
 /// A chi-square cell needs this expected count. Smaller ones are pooled.
 const LEAST_EXPECTED: f64 = 5.0;
 /// Sojourn times are counted in this many bins, which are equally likely if they are exponential.

@@ -1,5 +1,7 @@
 //! Traces in the one form that all methods work on, free of the order in which they came.
 
+use std::cmp::Ordering::Equal;
+
 use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -208,10 +210,25 @@ impl Words {
         let mut keyed: Vec<_> = (0..traces.len() as u32)
             .map(|trace| (key(self.get(trace)), trace))
             .collect();
+        let is_timed = traces.kind() == ModelKind::Ctmc;
         keyed.par_sort_unstable_by(|&(key_a, a), &(key_b, b)| {
+            // Short traces repeat often, and a key whose last letter is blank holds its whole word.
+            let is_whole = key_a.trailing_zeros() >= bits;
             (key_a.cmp(&key_b))
-                .then_with(|| self.get(a).cmp(self.get(b)))
-                .then_with(|| delays(a).cmp(delays(b)))
+                .then_with(|| {
+                    if is_whole {
+                        Equal
+                    } else {
+                        self.get(a).cmp(self.get(b))
+                    }
+                })
+                .then_with(|| {
+                    if is_timed {
+                        delays(a).cmp(delays(b))
+                    } else {
+                        Equal
+                    }
+                })
         });
         keyed.into_iter().map(|(_, trace)| trace).collect()
     }
