@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::arguments::{CheckerOptions, PropertyOptions};
-use super::results::{Results, swept_cells};
+use super::results::{Format, Results, swept_cells};
 use crate::check::needs;
 use crate::diagnostic::Result;
 use crate::explore::WantedRewards;
@@ -31,7 +31,7 @@ pub(super) struct Arguments {
 }
 
 impl Arguments {
-    pub(super) fn execute(&self, progress: &dyn Progress) -> Result<Results> {
+    pub(super) fn execute(&self, format: Format, progress: &dyn Progress) -> Result<Results> {
         let engine = self.checker.engine()?;
         let file = open_model(&self.model)?;
         let properties = self.properties.read(self.props.as_deref())?;
@@ -71,12 +71,14 @@ impl Arguments {
                     model,
                 );
             }
-            if sweep.len() > 1 {
+            // With no properties the size is the result, which JSON has among its fields.
+            let asks_size = questions.is_empty() && (sweep.len() > 1 || format != Format::Json);
+            if sweep.len() > 1 || asks_size {
                 leading.push(("states".to_owned(), model.state_count().into()));
                 leading.push(("transitions".to_owned(), model.transition_count().into()));
-                if questions.is_empty() {
-                    results.table.push(leading.clone());
-                }
+            }
+            if asks_size {
+                results.table.push(leading.clone());
             }
             let answers = engine.answer(model, Some(&subject), &questions, progress)?;
             results.add(&leading, &Outcome::all(&questions, answers));

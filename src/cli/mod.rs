@@ -109,7 +109,7 @@ fn execute(Cli { command, common }: &Cli) -> Result<bool> {
         Command::Run(arguments) => arguments.execute(common.format, &bars),
         Command::Simulate(arguments) => arguments.execute(&bars),
         Command::Learn(arguments) => arguments.execute(common.format, &bars),
-        Command::Check(arguments) => arguments.execute(&bars),
+        Command::Check(arguments) => arguments.execute(common.format, &bars),
         Command::Compare(arguments) => arguments.execute(&bars),
         Command::Pac(arguments) => arguments.execute(&bars),
         Command::Score(arguments) => arguments.execute(&bars),

@@ -138,6 +138,14 @@ fn a_sweep_gives_one_table() {
 }
 
 #[test]
+fn with_no_properties_the_size_is_the_result() {
+    assert_eq!(
+        Folder::with(&[]).stdout("check retry.pm --format csv"),
+        "states,transitions\n8,11\n"
+    );
+}
+
+#[test]
 fn broken_input_is_located() {
     let model = "dtmc\nmodule m\n x : [0..1];\n [] true -> 0.9 : true;\nendmodule\n";
     let folder = Folder::with(&[

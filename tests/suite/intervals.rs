@@ -94,6 +94,13 @@ fn no_data_gives_no_confidence() {
         [false, true]
     );
 
+    let goal_unseen = Folder::with(&[]).json("run retry.pm retry.props --symbols 1");
+    let reward = &goal_unseen["results"][3];
+    assert_eq!(
+        [&reward["low"], &reward["high"]],
+        [&json!(0.0), &json!("inf")]
+    );
+
     let rare = "dtmc module m s : [0..2]; [] s<2 -> 1e-9 : (s'=2) + 1-1e-9 : (s'=1-s); endmodule";
     let report = Folder::with(&[("m.pm", rare)])
         .json("run m.pm --property P=?[F~s=2] --property P=?[F<=10~s=2] --symbols 10k");

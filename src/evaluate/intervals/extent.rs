@@ -119,7 +119,7 @@ impl Extent {
         }
     }
 
-    /// Widens the interval of a probability that is 0 or 1 for all that the sample can tell.
+    /// Widens the interval of a value that is 0, 1 or infinite for all that the sample can tell.
     pub(super) fn allow_for_the_unseen(&self, value: f64, low: f64, high: f64) -> (f64, f64) {
         let is_waiting = self.rests_on_the_unseen && (value == 0.0 || value == 1.0);
         let steps = if is_waiting {

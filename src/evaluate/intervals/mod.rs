@@ -159,7 +159,7 @@ fn around_number(value: f64, draws: &[f64], rivals: &[f64], extent: &Extent) -> 
     };
     let (draws, rivals, centre) = (finite(draws), finite(rivals), scale.forward(value));
     if !value.is_finite() || draws.len() < 2 {
-        return (least, most);
+        return extent.allow_for_the_unseen(value, least, most);
     }
 
     // A maximum over noisy rows rises with the noise, and a minimum falls. The draws add as much
