@@ -7,8 +7,8 @@ use itertools::Itertools;
 use super::Quoted;
 use crate::syntax::expression::Precedence;
 use crate::syntax::{
-    BinaryOp, Expr, ExprKind, Filter, Property, Quantity, Query, RewardName, RewardQuery, Temporal,
-    TimeBound, UnaryOp, Value,
+    BinaryOp, Expr, ExprKind, Filter, Function, Property, Quantity, Query, RewardName, RewardQuery,
+    Temporal, TimeBound, UnaryOp, Value,
 };
 
 impl Display for Value {
@@ -190,10 +190,13 @@ impl Display for Query {
 
 /// A bound, in parentheses unless it is one token.
 fn simple(expr: &Expr) -> Wrapped<'_> {
-    Wrapped(
-        expr,
-        !is_atom(expr) || matches!(expr.kind, ExprKind::Call(..)),
-    )
+    let reads_as_call = match &expr.kind {
+        ExprKind::Call(..) => true,
+        // A parenthesis may follow the bound.
+        ExprKind::Name(name) => Function::spelled(name).is_some(),
+        _ => false,
+    };
+    Wrapped(expr, !is_atom(expr) || reads_as_call)
 }
 
 impl Display for RewardQuery {

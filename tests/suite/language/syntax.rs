@@ -6,7 +6,8 @@ use tracemark::syntax::{BinaryOp, Expr, ExprKind, Value};
 use super::{assert_fails, expression, program, properties, value};
 
 /// Each text, and how it prints.
-pub(super) const PROPERTIES: [(&str, &str); 20] = [
+pub(super) const PROPERTIES: [(&str, &str); 21] = [
+    ("P=?[F<=floor X b]", "P=? [ F<=(floor) (X b) ]"),
     ("P=?[F a&b]", "P=? [ F a & b ]"),
     ("P=?[F a U G b|c]", "P=? [ (F a) U (G b | c) ]"),
     ("P min =?[!a=1 U X X b]", "Pmin=? [ !(a=1) U (X (X b)) ]"),
