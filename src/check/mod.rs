@@ -22,6 +22,7 @@ mod values;
 use rayon::prelude::*;
 
 pub use answer::Answer;
+pub(crate) use needs::is_logical;
 pub use needs::{Needs, needs};
 pub(crate) use plan::{Plan, Rest};
 pub(crate) use problem::{Earned, Task, problem};

@@ -92,7 +92,7 @@ fn add<T: Clone + PartialEq>(list: &mut Vec<T>, item: &T) {
     }
 }
 
-pub(super) fn is_logical(op: BinaryOp) -> bool {
+pub(crate) fn is_logical(op: BinaryOp) -> bool {
     use BinaryOp::{And, Iff, Implies, Or};
     matches!(op, And | Or | Iff | Implies)
 }

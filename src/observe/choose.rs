@@ -6,12 +6,12 @@ use itertools::Itertools;
 
 use super::separate::separating_variables;
 use super::{Feature, Observation};
-use crate::check::needs;
+use crate::check::{is_logical, needs};
 use crate::diagnostic::{Error, Result, Source};
 use crate::ids::{Id, StateId};
 use crate::model::{Model, Outputs};
 use crate::semantics::Scope;
-use crate::syntax::{BinaryOp, Expr, ExprKind, Property, Type, UnaryOp, parse_expression};
+use crate::syntax::{Expr, ExprKind, Property, Type, UnaryOp, parse_expression};
 
 /// An observation, and what there is to say about it.
 #[derive(Clone, Debug)]
@@ -144,14 +144,9 @@ fn labels_and_atoms(model: &Model, properties: &[Property]) -> Observation {
 
 /// The parts of a condition between its logical operators.
 fn atoms_of(condition: &Expr) -> Vec<&Expr> {
-    use BinaryOp::{And, Iff, Implies, Or};
     match &condition.kind {
         ExprKind::Unary(UnaryOp::Not, operand) => atoms_of(operand),
-        ExprKind::Chain(_, rest)
-            if rest
-                .iter()
-                .all(|(op, _)| matches!(op, And | Or | Iff | Implies)) =>
-        {
+        ExprKind::Chain(_, rest) if rest.iter().all(|&(op, _)| is_logical(op)) => {
             condition.children().flat_map(atoms_of).collect()
         }
         _ => vec![condition],
