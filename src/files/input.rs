@@ -1,6 +1,5 @@
 //! Reading: decompression and decoding.
 
-use std::fmt::Write;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::Path;
@@ -21,7 +20,7 @@ const MAX_SOURCE_SIZE: u64 = u32::MAX as u64;
 ///
 /// A byte-order mark is dropped, and UTF-16 that has one becomes UTF-8. All other bytes pass
 /// unchanged, so the caller checks that what it keeps is UTF-8.
-pub fn open(path: &Path) -> Result<Box<dyn BufRead + Send>> {
+pub(crate) fn open(path: &Path) -> Result<Box<dyn BufRead + Send>> {
     let raw = if is_standard_stream(path) {
         decompress(io::stdin())
     } else {
@@ -35,32 +34,30 @@ pub fn open(path: &Path) -> Result<Box<dyn BufRead + Send>> {
     Ok(Box::new(BufReader::with_capacity(BUFFER_SIZE, text)))
 }
 
-/// The whole text of a file, opened as by [`open`].
+/// The whole text of a file, or of standard input for `-`, which may be compressed.
 ///
-/// A byte that is not UTF-8, as in the comments of old models, becomes U+FFFD and the byte's two
-/// hexadecimal digits. Distinct texts thus stay distinct.
+/// A byte that is not UTF-8, as in the comments of old models, becomes U+FFFD.
 pub fn read_source(path: &Path) -> Result<Arc<Source>> {
+    source(path, &read_bytes(path)?)
+}
+
+/// The whole of a file, opened as by [`open`].
+pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     open(path)?
         .take(MAX_SOURCE_SIZE)
         .read_to_end(&mut bytes)
         .map_err(|cause| unreadable(cause, path))?;
-    let text = String::from_utf8(bytes).unwrap_or_else(|error| spell_out(error.as_bytes()));
+    Ok(bytes)
+}
+
+/// The text of these bytes of `path`, as [`read_source`] gives it.
+pub(crate) fn source(path: &Path, bytes: &[u8]) -> Result<Arc<Source>> {
+    let text = String::from_utf8_lossy(bytes);
     if text.len() as u64 >= MAX_SOURCE_SIZE {
         return Err(Error::new("the text is over the limit of 4 GiB").in_file(input_name(path)));
     }
     Ok(Source::new(input_name(path), text))
-}
-
-fn spell_out(bytes: &[u8]) -> String {
-    let mut text = String::with_capacity(bytes.len());
-    for chunk in bytes.utf8_chunks() {
-        text.push_str(chunk.valid());
-        for byte in chunk.invalid() {
-            write!(text, "\u{FFFD}{byte:02X}").expect("a string takes any text");
-        }
-    }
-    text
 }
 
 fn unreadable(cause: io::Error, path: &Path) -> Error {

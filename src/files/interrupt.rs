@@ -16,7 +16,7 @@ fn clean_ups() -> MutexGuard<'static, CleanUps> {
 /// Keeps a clean-up registered until it is dropped.
 #[derive(Debug)]
 #[must_use = "dropping the guard withdraws the clean-up"]
-pub struct InterruptGuard(u64);
+pub(crate) struct InterruptGuard(u64);
 
 impl Drop for InterruptGuard {
     fn drop(&mut self) {
@@ -24,26 +24,17 @@ impl Drop for InterruptGuard {
     }
 }
 
-/// Runs `clean_up` if the process is interrupted while the guard lives. Later ones run first.
-///
-/// It has an effect only after [`clean_up_on_interrupt`].
-pub fn on_interrupt(clean_up: impl FnOnce() + Send + 'static) -> InterruptGuard {
-    register(&mut clean_ups(), clean_up)
-}
-
 /// Makes something and registers its clean-up, with no moment between for an interrupt.
+///
+/// After [`clean_up_on_interrupt`], an interrupt runs the clean-ups whose guards live, the last first.
 pub(crate) fn create_guarded<T, C: FnOnce() + Send + 'static>(
     create: impl FnOnce() -> Result<(T, C)>,
 ) -> Result<(T, InterruptGuard)> {
     let mut registered = clean_ups();
     let (created, clean_up) = create()?;
-    Ok((created, register(&mut registered, clean_up)))
-}
-
-fn register(registered: &mut CleanUps, clean_up: impl FnOnce() + Send + 'static) -> InterruptGuard {
     let key = registered.last_key_value().map_or(0, |(last, _)| last + 1);
     registered.insert(key, Box::new(clean_up));
-    InterruptGuard(key)
+    Ok((created, InterruptGuard(key)))
 }
 
 /// From now on SIGINT, SIGTERM and SIGHUP run the registered clean-ups, which remove half-written

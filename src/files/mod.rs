@@ -7,18 +7,19 @@ mod output;
 use std::borrow::Cow;
 use std::path::Path;
 
-pub use input::{open, read_source};
-pub(crate) use interrupt::create_guarded;
-pub use interrupt::{InterruptGuard, clean_up_on_interrupt, on_interrupt};
+pub use input::read_source;
+pub(crate) use input::{open, read_bytes, source};
+pub use interrupt::clean_up_on_interrupt;
+pub(crate) use interrupt::{InterruptGuard, create_guarded};
 pub use output::write;
 
 /// Whether `path` is `-`, which stands for standard input or output.
-pub fn is_standard_stream(path: &Path) -> bool {
+pub(crate) fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
 /// What to call an input in messages.
-pub fn input_name(path: &Path) -> String {
+pub(crate) fn input_name(path: &Path) -> String {
     if is_standard_stream(path) {
         "standard input".to_owned()
     } else {
@@ -27,7 +28,7 @@ pub fn input_name(path: &Path) -> String {
 }
 
 /// The extension that tells a file's format, in lower case: `csv` for `Log.CSV.gz`.
-pub fn format_extension(path: &Path) -> Option<String> {
+pub(crate) fn format_extension(path: &Path) -> Option<String> {
     match Compression::of_path(path) {
         Some(_) => extension(Path::new(path.file_stem()?)),
         None => extension(path),
@@ -68,7 +69,7 @@ fn is_formula(text: &str) -> bool {
 }
 
 /// `text` for a CSV cell: with an apostrophe in front if a spreadsheet would run it as a formula.
-pub fn spreadsheet_text(text: &str) -> Cow<'_, str> {
+pub(crate) fn spreadsheet_text(text: &str) -> Cow<'_, str> {
     if is_formula(text) {
         format!("'{text}").into()
     } else {
@@ -77,7 +78,7 @@ pub fn spreadsheet_text(text: &str) -> Cow<'_, str> {
 }
 
 /// The inverse of [`spreadsheet_text`].
-pub fn from_spreadsheet_text(cell: &str) -> &str {
+pub(crate) fn from_spreadsheet_text(cell: &str) -> &str {
     cell.strip_prefix('\'')
         .filter(|text| is_formula(text))
         .unwrap_or(cell)

@@ -45,11 +45,23 @@ impl ModelFile {
 
 /// Reads a model in the format that its extension names or, failing that, that its text shows.
 pub fn open_model(path: &Path) -> Result<ModelFile> {
-    let source = files::read_source(path)?;
+    let bytes = files::read_bytes(path)?;
+    let source = files::source(path, &bytes)?;
+    let line_not_utf8 = str::from_utf8(&bytes)
+        .err()
+        .map(|fault| memchr::memchr_iter(b'\n', &bytes[..fault.valid_up_to()]).count() as u64 + 1);
+    drop(bytes);
     if source.text.trim().is_empty() {
         return Err(Error::new("the file is empty").in_file(&source.name));
     }
-    read(&source, path).map_err(|error| error.in_file(&source.name))
+    let file = read(&source, path).map_err(|error| error.in_file(&source.name))?;
+    match (&file, line_not_utf8) {
+        // Different names could have become one. In a program, only comments have such text.
+        (ModelFile::Explicit(_), Some(line)) => Err(Error::new("the line is not UTF-8 text")
+            .on_line(&source.name, line)
+            .help("save the file as UTF-8, or convert it with iconv")),
+        _ => Ok(file),
+    }
 }
 
 fn read(source: &Arc<Source>, path: &Path) -> Result<ModelFile> {

@@ -3,115 +3,93 @@
 use itertools::Itertools;
 
 use super::events::{self, Header};
-use super::fields::{self, Row};
 use super::input::{Input, is_comment};
+use super::rows::{Row, first_rows};
 use super::shape::Shape;
 use super::{Format, ReadOptions, Separator, prism_path};
 use crate::diagnostic::{Error, Result};
 
-/// A format, with what its reader needs. `preamble` counts the lines above the data.
+/// A format, with what its reader needs.
 pub(super) enum Layout {
-    Lines {
-        preamble: u64,
-        shape: Shape,
-    },
-    Counted {
-        preamble: u64,
-        typed: bool,
-    },
-    PrismPath {
-        preamble: u64,
-        header: prism_path::Header,
-    },
-    Table {
-        preamble: u64,
-        header: Header,
-    },
-    JsonLines {
-        preamble: u64,
-    },
+    Lines(Shape),
+    Counted { typed: bool },
+    PrismPath(prism_path::Header),
+    Table(Header),
+    JsonLines,
     Xes,
 }
 
-impl Layout {
-    pub fn preamble(&self) -> u64 {
-        match *self {
-            Self::Lines { preamble, .. }
-            | Self::Counted { preamble, .. }
-            | Self::PrismPath { preamble, .. }
-            | Self::Table { preamble, .. }
-            | Self::JsonLines { preamble } => preamble,
-            Self::Xes => 0,
-        }
-    }
-}
-
-pub(super) fn layout(input: &Input<'_>, options: &ReadOptions) -> Result<Layout> {
-    let head = &input.head[..];
+/// The layout of a file, and the number of lines above its data.
+pub(super) fn layout(input: &Input<'_>, options: &ReadOptions) -> Result<(Layout, u64)> {
     if options.trace_format.is_none() {
         refuse_other_files(input)?;
     }
-    let (preamble, body) = below_comments(head);
+    let (comments, body) = below_comments(&input.head);
     if body.is_empty() {
         return Err(Error::new("it holds no traces"));
     }
-    let given = options.separator.or(separator_for_excel(head));
-    let by_extension = Format::of_extension(&input.extension);
-    let lines = |format| {
-        let shape = Shape::of(body, format, given, options)?;
-        Ok(Layout::Lines { preamble, shape })
+    let start = Start {
+        head: &input.head,
+        body,
+        separator: options.separator.or(separator_for_excel(&input.head)),
+        by_extension: Format::of_extension(&input.extension),
+        options,
     };
-    let table = |header: Header| Layout::Table {
-        preamble: header.row.line - 1,
-        header,
+    let named = options.trace_format.or(markup(body, start.by_extension));
+    let layout = match named.or(options.names_columns().then_some(Format::Csv)) {
+        Some(format) => start.read_as(format)?,
+        None => start.guess()?,
     };
-    let path = || {
-        let header = prism_path::Header::find(head)?;
-        Some(Layout::PrismPath {
-            preamble: header.line - 1,
-            header,
+    let preamble = match &layout {
+        Layout::PrismPath(header) => header.line - 1,
+        Layout::Table(header) => header.row.line - 1,
+        Layout::Xes => 0,
+        _ => comments,
+    };
+    Ok((layout, preamble))
+}
+
+/// The start of a file, and what else is known of it.
+struct Start<'a> {
+    head: &'a [u8],
+    /// The head without the comments at its top.
+    body: &'a [u8],
+    separator: Option<Separator>,
+    by_extension: Option<Format>,
+    options: &'a ReadOptions,
+}
+
+impl Start<'_> {
+    fn read_as(&self, format: Format) -> Result<Layout> {
+        let table = |separator| events::demand_header(self.head, separator, self.options);
+        Ok(match format {
+            Format::Xes => Layout::Xes,
+            Format::Jsonl => Layout::JsonLines,
+            Format::Lines | Format::Pairs | Format::Mealy => self.lines(Some(format))?,
+            Format::Abbadingo => Layout::Counted { typed: true },
+            Format::Pautomac => Layout::Counted { typed: false },
+            Format::PrismPath => Layout::PrismPath(prism_path::Header::demand(self.head)?),
+            Format::Csv => Layout::Table(table(self.separator)?),
+            Format::Tsv => Layout::Table(table(self.separator.or(Some(Separator::Tab)))?),
         })
-    };
-    let no_header = || {
-        Error::new(
-            "the PRISM path lacks a header that names just its columns, such as `action step x y`",
-        )
-    };
-    let format = options.trace_format.or(markup(body, by_extension));
-    match format {
-        Some(Format::Xes) => Ok(Layout::Xes),
-        Some(Format::Jsonl) => Ok(Layout::JsonLines { preamble }),
-        Some(Format::Lines | Format::Pairs | Format::Mealy) => lines(format),
-        Some(Format::Abbadingo) => Ok(Layout::Counted {
-            preamble,
-            typed: true,
-        }),
-        Some(Format::Pautomac) => Ok(Layout::Counted {
-            preamble,
-            typed: false,
-        }),
-        Some(Format::PrismPath) => path().ok_or_else(no_header),
-        Some(Format::Csv) => events::demand_header(head, given, options).map(table),
-        Some(Format::Tsv) => {
-            events::demand_header(head, given.or(Some(Separator::Tab)), options).map(table)
+    }
+
+    fn guess(&self) -> Result<Layout> {
+        if let Some(typed) = counted(self.body, self.by_extension) {
+            return Ok(Layout::Counted { typed });
         }
-        None if options.names_columns() => events::demand_header(head, given, options).map(table),
-        None => {
-            if let Some(typed) = counted(body, by_extension) {
-                return Ok(Layout::Counted { preamble, typed });
-            }
-            if let Some(layout) = path() {
-                return Ok(layout);
-            }
-            if prism_path::has_first_row(head) {
-                return Err(no_header());
-            }
-            let is_spreadsheet = matches!(by_extension, Some(Format::Csv | Format::Tsv));
-            match events::find_header(head, given, is_spreadsheet, options)? {
-                Some(header) => Ok(table(header)),
-                None => lines(None),
-            }
+        if prism_path::is_path(self.head) {
+            return self.read_as(Format::PrismPath);
         }
+        let is_spreadsheet = matches!(self.by_extension, Some(Format::Csv | Format::Tsv));
+        match events::find_header(self.head, self.separator, is_spreadsheet, self.options)? {
+            Some(header) => Ok(Layout::Table(header)),
+            None => self.lines(None),
+        }
+    }
+
+    fn lines(&self, format: Option<Format>) -> Result<Layout> {
+        Shape::of(self.body, format, self.separator, self.options).map(Layout::Lines)
     }
 }
 
@@ -129,8 +107,8 @@ fn refuse_other_files(input: &Input<'_>) -> Result<()> {
         Error::new("by its extension, this is a model and not a file of traces")
             .help("name the --trace-format if it does hold traces")
     } else if memchr::memchr_iter(0, head).count() * 8 > head.len() {
-        Error::new("it is full of NUL bytes, like UTF-16 without a byte-order mark")
-            .help("save it as UTF-8")
+        Error::new("it is full of NUL bytes, so it is not text")
+            .help("save it as UTF-8, or as UTF-16 with a byte-order mark")
     } else if starts(&["```"]) {
         Error::new("it starts with a Markdown code fence").help("remove the lines with ```")
     } else if starts(&["<!doctype html", "<html", "digraph "]) {
@@ -190,7 +168,7 @@ fn markup(body: &[u8], by_extension: Option<Format>) -> Option<Format> {
 
 /// If the lines state their lengths below a header of two numbers: whether a type comes first.
 fn counted(body: &[u8], by_extension: Option<Format>) -> Option<bool> {
-    let rows = fields::rows(body, Separator::Space);
+    let rows = first_rows(body, Separator::Space);
     let (header, traces) = rows.split_first()?;
     let numbers = header
         .fields

@@ -10,6 +10,8 @@ use crate::progress::Progress;
 /// How much of a file decides its format.
 const HEAD_SIZE: usize = 1 << 16;
 
+pub(super) const BUFFER_SIZE: usize = 1 << 16;
+
 /// Files that were joined with `cat` have one at the start of a line.
 pub(super) const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
 
@@ -41,16 +43,7 @@ impl<'a> Input<'a> {
     pub fn open(path: &Path, progress: &'a dyn Progress) -> Result<Self> {
         let name = files::input_name(path);
         let mut file = files::open(path)?;
-        let mut head = Vec::new();
-        file.by_ref()
-            .take(HEAD_SIZE as u64)
-            .read_to_end(&mut head)
-            .map_err(|cause| Error::from(cause).in_file(&name))?;
-        // The keys of the first JSON object are the columns, however long its texts are.
-        if head.starts_with(b"{") && !head.contains(&b'\n') {
-            file.read_until(b'\n', &mut head)
-                .map_err(|cause| Error::from(cause).in_file(&name))?;
-        }
+        let mut head = read_head(&mut file).map_err(|cause| Error::from(cause).in_file(&name))?;
         let returns_end_lines = !head.contains(&b'\n') && head.contains(&b'\r');
         let watched = Watched {
             file: Cursor::new(head.clone()).chain(file),
@@ -84,7 +77,7 @@ impl<'a> Input<'a> {
             name: String::new(),
             extension: String::new(),
             head: Vec::new(),
-            reader: BufReader::with_capacity(HEAD_SIZE, Box::new(reader)),
+            reader: BufReader::with_capacity(BUFFER_SIZE, Box::new(reader)),
             text: Vec::new(),
             line: 0,
             comments: 0,
@@ -121,12 +114,6 @@ impl<'a> Input<'a> {
         Ok(found)
     }
 
-    /// Passes over so many bytes of the reader's buffer, which end with this line.
-    pub fn pass(&mut self, size: usize, line: u64) {
-        self.reader.consume(size);
-        self.line = line;
-    }
-
     /// Passes over all lines up to and including this one.
     pub fn skip_to_line(&mut self, line: u64) -> Result<()> {
         while self.line < line && self.append_line()? {}
@@ -145,6 +132,16 @@ impl<'a> Input<'a> {
         }
         Ok(())
     }
+}
+
+fn read_head(file: &mut impl BufRead) -> io::Result<Vec<u8>> {
+    let mut head = Vec::new();
+    file.take(HEAD_SIZE as u64).read_to_end(&mut head)?;
+    // The keys of the first JSON object are the columns, however long its texts are.
+    if head.starts_with(b"{") && !head.contains(&b'\n') {
+        file.read_until(b'\n', &mut head)?;
+    }
+    Ok(head)
 }
 
 /// The bytes to read, if no file is compressed or a stream.

@@ -3,7 +3,6 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::fields::Quotes;
 use super::input::Input;
 use super::reading::quoted;
 use super::sample::Sample;
@@ -110,7 +109,7 @@ pub(super) fn read(
         }
         let separator = shape.separator.unwrap_or(Separator::Comma);
         let (line, mut count, mut has_gap) = (input.line(), 0, false);
-        fields::split(input, separator, Quotes::Strict, |field| {
+        fields::split(input, separator, |field| {
             if field.is_empty() {
                 has_gap = true;
                 return Ok(());
@@ -164,7 +163,7 @@ pub(super) fn read_counted(
             return Ok(());
         }
         let (line, mut count, mut length) = (input.line(), 0, None);
-        fields::split(input, Separator::Space, Quotes::Strict, |field| {
+        fields::split(input, Separator::Space, |field| {
             count += 1;
             if count > first_symbol {
                 return steps.add(count - first_symbol - 1, field, Separator::Space, sample);

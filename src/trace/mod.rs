@@ -1,5 +1,6 @@
 //! The trace store and the formats that traces come in.
 
+mod dependence;
 mod detect;
 mod ends;
 mod events;
@@ -7,12 +8,13 @@ mod fields;
 mod input;
 mod lines;
 mod options;
-mod plain_rows;
+mod other_kind;
 mod prism_path;
 mod reading;
-mod remarks;
+mod rows;
 mod sample;
 mod shape;
+mod similar;
 mod store;
 mod strays;
 mod symbols;
@@ -78,19 +80,18 @@ fn read_file(
     sample: &mut Sample,
     events: &mut Events<'_>,
 ) -> Result<(Format, String)> {
-    let layout = detect::layout(input, options)?;
-    let preamble = layout.preamble();
+    let (layout, preamble) = detect::layout(input, options)?;
     if preamble > 0 {
         let skipped = counted(preamble as usize, "line");
         sample.note(format!("{}: skipped {skipped} above the data", input.name));
     }
     input.skip_to_line(preamble)?;
     match layout {
-        Layout::Lines { shape, .. } => lines::read(input, shape, sample),
-        Layout::Counted { typed, .. } => lines::read_counted(input, typed, options, sample),
-        Layout::PrismPath { header, .. } => prism_path::read(input, &header, options, sample),
-        Layout::Table { header, .. } => events::read_table(input, &header, events, sample),
-        Layout::JsonLines { .. } => events::read_json_lines(input, events),
+        Layout::Lines(shape) => lines::read(input, shape, sample),
+        Layout::Counted { typed } => lines::read_counted(input, typed, options, sample),
+        Layout::PrismPath(header) => prism_path::read(input, &header, options, sample),
+        Layout::Table(header) => events::read_table(input, &header, events, sample),
+        Layout::JsonLines => events::read_json_lines(input, events),
         Layout::Xes => events::read_xes(input, events),
     }
 }

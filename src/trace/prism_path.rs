@@ -4,12 +4,12 @@
 
 use std::ops::Range;
 
-use super::fields::{self, Quotes, Row};
 use super::input::Input;
 use super::lines::whole_number;
 use super::reading::quoted;
+use super::rows::{Row, first_rows};
 use super::sample::Sample;
-use super::{Format, ReadOptions, Separator};
+use super::{Format, ReadOptions, Separator, fields};
 use crate::diagnostic::{Error, Result};
 use crate::ids::ModelKind;
 
@@ -28,13 +28,21 @@ pub(super) struct Header {
 }
 
 impl Header {
-    pub fn find(head: &[u8]) -> Option<Self> {
+    pub fn demand(head: &[u8]) -> Result<Self> {
+        Self::find(head).ok_or_else(|| {
+            Error::new(
+                "the PRISM path lacks a header that names just its columns, such as `action step x y`",
+            )
+        })
+    }
+
+    fn find(head: &[u8]) -> Option<Self> {
         memchr::memmem::find(head, b"step")?;
         let is_in_log = head.trim_ascii_start().starts_with(b"PRISM");
         [Separator::Space, Separator::Comma, Separator::Semicolon]
             .into_iter()
             .find_map(|separator| {
-                let rows = fields::rows(head, separator);
+                let rows = first_rows(head, separator);
                 rows.array_windows()
                     .find_map(|[names, first]| Self::new(names, first, separator, is_in_log))
             })
@@ -91,8 +99,9 @@ impl Header {
 }
 
 /// Whether the text is the start of a path, even if its header is damaged.
-pub(super) fn has_first_row(head: &[u8]) -> bool {
-    head.starts_with(b"action") && memchr::memmem::find(head, b"\n- 0 ").is_some()
+pub(super) fn is_path(head: &[u8]) -> bool {
+    Header::find(head).is_some()
+        || (head.starts_with(b"action") && memchr::memmem::find(head, b"\n- 0 ").is_some())
 }
 
 /// The path being read.
@@ -126,7 +135,7 @@ pub(super) fn read(
     let mut row = csv::ByteRecord::new();
     input.for_each_line(|input| {
         row.clear();
-        fields::split(input, header.separator, Quotes::Strict, |field| {
+        fields::split(input, header.separator, |field| {
             if !field.is_empty() {
                 row.push_field(field);
             }

@@ -1,9 +1,12 @@
 //! The traces read so far, from all files.
 
-use super::reading::{Place, quoted};
+use std::mem;
+
+use super::reading::Place;
 use super::symbols::{Symbols, Texts};
 use super::{
-    Ending, Ends, FileReading, Format, ReadOptions, Reading, Trace, Traces, ends, remarks, strays,
+    Ending, Ends, FileReading, Format, ReadOptions, Reading, Trace, Traces, ends, other_kind,
+    similar, strays,
 };
 use crate::diagnostic::{Error, Result, counted};
 use crate::ids::{InputId, ModelKind, OutputId};
@@ -107,61 +110,17 @@ impl Sample {
         self.delays.clear();
     }
 
-    pub fn finish(self, options: &ReadOptions) -> Result<(Traces, Reading)> {
-        let Self {
-            traces, mut notes, ..
-        } = self;
-        let mut traces = traces.expect("every file holds a trace");
-        traces.output_names = self.output_symbols.into_alphabet();
-        traces.input_names = self.input_symbols.into_alphabet();
-        let may_stray = |&(trace, _): &(usize, _)| {
-            self.files[self.places[trace].file as usize].format == Format::Lines
-        };
-        if options.trace_format != Some(Format::Lines)
-            && !options.keeps_odd_lines
-            && let Some((trace, what)) = strays::find(&traces, &self.places).filter(may_stray)
-        {
-            let Place { file, line, .. } = self.places[trace];
-            let start = quoted(traces.output_names.name(traces.get(trace).outputs[0]));
-            let fault = format!(
-                "the line that begins with {start} is unlike the traces, and seems to be {what}"
-            );
-            return Err(Error::new(fault)
-                .on_line(&self.files[file as usize].name, line)
-                .help("put `# ` before it, or say --trace-format lines if it is a trace"));
-        }
+    pub fn finish(mut self, options: &ReadOptions) -> Result<(Traces, Reading)> {
+        let mut traces = self.traces.take().expect("every file holds a trace");
+        traces.output_names = mem::take(&mut self.output_symbols).into_alphabet();
+        traces.input_names = mem::take(&mut self.input_symbols).into_alphabet();
+        let mut notes = mem::take(&mut self.notes);
         if notes.len() > MOST_NOTES {
             let rest = notes.drain(MOST_NOTES..).count();
             notes.push(format!("and {rest} more"));
         }
-        let name = |symbol| traces.output_names.name(symbol);
-        if let Some(start) = self.start {
-            notes.push(format!(
-                "before its first input, a trace shows {:?}",
-                name(start)
-            ));
-        }
-        if let Some((symbol, count)) = self.empty {
-            let empty = counted(count, "trace");
-            notes.push(format!(
-                "{empty} with no events got the single symbol {:?}",
-                name(symbol)
-            ));
-        }
-        if options.kind.is_none() && !self.has_cases {
-            notes.extend(remarks::other_kind(&traces));
-        }
-        notes.extend(remarks::similar(
-            traces.output_names.iter().map(|(_, name)| name),
-            "symbols",
-        ));
-        notes.extend(remarks::similar(
-            traces.input_names.iter().map(|(_, name)| name),
-            "inputs",
-        ));
-        let cases = self.case_names.iter();
-        let cases = cases.map(|name| str::from_utf8(name).unwrap_or_default());
-        notes.extend(remarks::similar(cases, "cases"));
+        notes.extend(self.check_lines(&traces, options)?);
+        notes.extend(self.notes_on_names(&traces).into_iter().flatten());
         notes.extend(spread_ties(&mut traces));
         let (ends, ends_reason) = match options.ends {
             Ends::Final => (Ending::Final, "as asked"),
@@ -183,6 +142,49 @@ impl Sample {
             case_names: self.case_names,
         };
         Ok((traces, reading))
+    }
+
+    /// Any text passes for lines of symbols, so this refuses those that were likely misread.
+    fn check_lines(&self, traces: &Traces, options: &ReadOptions) -> Result<Option<String>> {
+        let is_lines = |file: &FileReading| file.format == Format::Lines;
+        let all_are_lines = self.files.iter().all(is_lines);
+        let in_first_file = |error: Error| error.in_file(&self.files[0].name);
+        if options.trace_format.is_none() && !options.keeps_odd_lines {
+            if let Some(error) = strays::single_symbols(traces).filter(|_| all_are_lines) {
+                return Err(in_first_file(error));
+            }
+            if let Some((trace, error)) = strays::find(traces, &self.places) {
+                let Place { file, line, .. } = self.places[trace];
+                let file = &self.files[file as usize];
+                if is_lines(file) {
+                    return Err(error.on_line(&file.name, line));
+                }
+            }
+        }
+        if all_are_lines && options.kind.is_none() && traces.kind() == ModelKind::Dtmc {
+            return other_kind::check(traces).map_err(in_first_file);
+        }
+        Ok(None)
+    }
+
+    fn notes_on_names(&self, traces: &Traces) -> [Option<String>; 5] {
+        let name = |symbol| traces.output_names.name(symbol);
+        let start = |symbol| format!("before its first input, a trace shows {:?}", name(symbol));
+        let empty = |(symbol, count)| {
+            let (empty, name) = (counted(count, "trace"), name(symbol));
+            format!("{empty} with no events got the single symbol {name:?}")
+        };
+        let cases = self.case_names.iter();
+        [
+            self.start.map(start),
+            self.empty.map(empty),
+            similar::note(traces.output_names.iter().map(|(_, name)| name), "symbols"),
+            similar::note(traces.input_names.iter().map(|(_, name)| name), "inputs"),
+            similar::note(
+                cases.map(|name| str::from_utf8(name).unwrap_or_default()),
+                "cases",
+            ),
+        ]
     }
 }
 
@@ -216,6 +218,6 @@ fn spread_ties(traces: &mut Traces) -> Option<String> {
     let tick = tick as f32;
     Some(format!(
         "{tied} came after a delay of 0; ties are spread evenly over \
-                     {tick}, the shortest other delay"
+         {tick}, the shortest other delay"
     ))
 }

@@ -3,10 +3,10 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::fields::{self, Row};
 use super::input::is_comment;
 use super::lines::Steps;
-use super::{Format, ReadOptions, Separator};
+use super::rows::{Row, first_rows};
+use super::{Format, ReadOptions, Separator, fields};
 use crate::diagnostic::{Error, Result};
 use crate::ids::ModelKind;
 
@@ -35,7 +35,7 @@ impl Shape {
             }
         };
         let rows = || {
-            let mut rows = fields::rows(body, separator.unwrap_or(Separator::Comma));
+            let mut rows = first_rows(body, separator.unwrap_or(Separator::Comma));
             rows.retain(|row| !is_comment(row.fields[0].as_bytes()));
             rows
         };
@@ -59,8 +59,13 @@ impl Shape {
         })
     }
 
+    /// Looks at a line beyond the head, which may be the first to show the separator.
     pub fn reconsider(&mut self, line: &[u8]) -> Result<()> {
-        if self.separator.is_some() && memchr::memchr2(b',', b';', line).is_none() {
+        let may_tell = match self.separator {
+            Some(_) => memchr::memchr2(b',', b';', line).is_some(),
+            None => line.trim_ascii().iter().any(|&byte| is_mark(byte)),
+        };
+        if !may_tell {
             return Ok(());
         }
         match (self.separator, separator(line)?) {
@@ -142,65 +147,63 @@ fn are_timed(rows: &[Row], separator: Option<Separator>) -> bool {
 
 /// What separates the symbols of these lines, if any line has two.
 fn separator(text: &[u8]) -> Result<Option<Separator>> {
-    // Of two that are equally common, the later wins.
-    const CANDIDATES: [Separator; 5] = [
-        Separator::Space,
-        Separator::Pipe,
-        Separator::Semicolon,
-        Separator::Comma,
-        Separator::Tab,
-    ];
-    let [space, pipe, .., tab]: [usize; CANDIDATES.len()] = std::array::from_fn(|at| at);
-    let mut line_count = 0;
-    let (mut lines, mut marks) = ([0; CANDIDATES.len()], [0; CANDIDATES.len()]);
-    for line in text
-        .split(|&byte| byte == b'\n')
-        .filter(|line| !is_comment(line))
-    {
-        line_count += usize::from(!line.trim_ascii().is_empty());
-        let (mut on_line, mut in_quotes, mut previous) = ([0; CANDIDATES.len()], false, b' ');
-        for &byte in line.trim_ascii() {
-            let follows_mark = b" \t,;|".contains(&previous);
-            if byte == b'"' && (in_quotes || follows_mark || previous == b'"') {
-                in_quotes = !in_quotes;
-            } else if !(in_quotes || follows_mark && byte.is_ascii_whitespace()) {
-                let candidate = CANDIDATES.iter().position(|&mark| mark as u8 == byte);
-                candidate
-                    .into_iter()
-                    .for_each(|candidate| on_line[candidate] += 1);
-            }
-            previous = byte;
-        }
-        for (candidate, count) in on_line.into_iter().enumerate() {
-            lines[candidate] += usize::from(count > 0);
-            marks[candidate] += count;
-        }
-    }
-    // Symbols often hold spaces, sometimes commas, and hardly ever tabs.
-    marks[tab] = usize::MAX;
-    let best = (pipe + 1..=tab)
-        .filter(|&at| lines[at] > 0)
-        .max_by_key(|&at| (lines[at], marks[at]));
+    use Separator::{Comma, Pipe, Semicolon, Space, Tab};
+    let lines = text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+    let lines = lines.filter(|line| !line.is_empty() && !is_comment(line));
+    let lines = lines.map(marks).collect_vec();
+    let lines_with = |mark: Separator| {
+        lines
+            .iter()
+            .filter(|line| line.contains(&(mark as u8)))
+            .count()
+    };
+    let total = |mark: Separator| {
+        lines
+            .iter()
+            .flatten()
+            .filter(|&&byte| byte == mark as u8)
+            .count()
+    };
+    let (spaced, piped) = (lines_with(Space), lines_with(Pipe));
+    // Symbols often hold spaces, sometimes commas, and hardly ever tabs. Of equals, the last wins.
+    let best = [Semicolon, Comma, Tab]
+        .into_iter()
+        .filter(|&mark| lines_with(mark) > 0)
+        .max_by_key(|&mark| (lines_with(mark), mark == Tab, total(mark)));
+    // One line with a comma may be the title of a small file.
+    let is_rare = |mark| lines_with(mark) * 10 < spaced || (lines_with(mark) == 1 && spaced > 2);
     match best {
         // Tabs among spaces are more white space.
-        Some(best)
-            if best == tab && lines[tab] * 2 < lines[space] && marks[space] > lines[space] * 3 =>
-        {
-            Ok(Some(Separator::Space))
-        }
-        Some(best) if lines[best] * 10 < lines[space] => Err(unclear_separator(CANDIDATES[best])),
-        Some(best) => Ok(Some(CANDIDATES[best])),
-        None if lines[pipe] >= lines[space] && lines[pipe] > 1 && lines[pipe] * 2 >= line_count => {
-            Ok(Some(Separator::Pipe))
-        }
-        None => Ok((lines[space] > 0).then_some(Separator::Space)),
+        Some(Tab) if lines_with(Tab) * 2 < spaced && total(Space) > spaced * 3 => Ok(Some(Space)),
+        Some(best) if is_rare(best) => Err(unclear_separator(best)),
+        Some(best) => Ok(Some(best)),
+        None if piped >= spaced && piped > 1 && piped * 2 >= lines.len() => Ok(Some(Pipe)),
+        None => Ok((spaced > 0).then_some(Space)),
     }
+}
+
+fn is_mark(byte: u8) -> bool {
+    b" \t,;|".contains(&byte)
+}
+
+/// What could be separators in a line: the marks outside quotes, less the spaces after a mark.
+fn marks(line: &[u8]) -> Vec<u8> {
+    let (mut marks, mut in_quotes, mut previous) = (Vec::new(), false, b' ');
+    for &byte in line {
+        let is_padding = is_mark(previous) && byte.is_ascii_whitespace();
+        if byte == b'"' && (in_quotes || is_mark(previous) || previous == b'"') {
+            in_quotes = !in_quotes;
+        } else if is_mark(byte) && !in_quotes && !is_padding {
+            marks.push(byte);
+        }
+        previous = byte;
+    }
+    marks
 }
 
 fn unclear_separator(rare: Separator) -> Error {
     Error::new(format!(
-        "most lines have spaces and a few have a {rare}, so it is unclear \
-                     what separates the symbols"
+        "most lines have spaces and a few have a {rare}, so it is unclear what separates the symbols"
     ))
     .help(format!("say --separator space or --separator {rare}"))
 }

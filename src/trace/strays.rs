@@ -1,88 +1,142 @@
 //! Lines that are not traces, though any text would pass for one: titles, headers and footers.
 
+use std::ops::Range;
+
 use itertools::Itertools;
 
 use super::Traces;
-use super::reading::Place;
+use super::reading::{Place, quoted};
+use crate::diagnostic::Error;
 use crate::ids::{Id, OutputId};
 
-/// The longest title or footer, in lines.
-const MOST_STRAYS: usize = 5;
-const FEW_TRACES: usize = 4;
+/// The longest title, in lines.
+const MOST_TITLE_LINES: usize = 5;
 
-/// The position of a trace that seems to be none, and what it seems to be.
-pub(super) fn find(traces: &Traces, places: &[Place]) -> Option<(usize, &'static str)> {
+/// Fewer lines say little of what is usual.
+const FEW_LINES: usize = 4;
+
+/// What is wrong with a file of lines, and the position of the trace that shows it.
+pub(super) fn find(traces: &Traces, places: &[Place]) -> Option<(usize, Error)> {
     // Lines come before the cases of logs.
-    let lines = &places[..places.partition_point(|place| place.case.is_none())];
-    let mut start = 0;
-    let files = lines.chunk_by(|a, b| a.file == b.file).map(|file| {
-        start += file.len();
-        start - file.len()..start
-    });
+    let places = &places[..places.partition_point(|place| place.case.is_none())];
+    let files = places
+        .chunk_by(|a, b| a.file == b.file)
+        .scan(0, |end, file| {
+            Some(std::mem::replace(end, *end + file.len())..*end)
+        });
     let files = files.filter(|file| file.len() > 2).collect_vec();
-    let outputs = |trace: usize| traces.get(trace).outputs;
-    let name = |output: &OutputId| traces.output_names.name(*output);
+    let lines = Lines::new(traces, &files);
+    files.into_iter().find_map(|file| {
+        let (trace, what) = lines.stray(file)?;
+        let start = quoted(lines.name(&lines.symbols(trace)[0]));
+        let fault = format!(
+            "the line that begins with {start} is unlike the traces, and seems to be {what}"
+        );
+        let help = "put `# ` before it, or say --trace-format lines if it is a trace";
+        Some((trace, Error::new(fault).help(help)))
+    })
+}
 
-    // In how many lines each symbol is, and in which it was last.
-    let mut uses = vec![(0, usize::MAX); traces.output_names.len()];
-    for trace in files.iter().cloned().flatten() {
-        for output in outputs(trace) {
-            let (count, last) = &mut uses[output.index()];
-            *count += usize::from(std::mem::replace(last, trace) != trace);
+/// An error if many lines have just one symbol each, which is no sample of traces.
+pub(super) fn single_symbols(traces: &Traces) -> Option<Error> {
+    const FEWEST_LINES: usize = 10;
+    let is_so = traces.len() >= FEWEST_LINES
+        && traces.symbol_count() == traces.len()
+        && traces.output_names.len() > 1;
+    is_so.then(|| {
+        Error::new("no line has more than one symbol").help(
+            "put commas between the symbols of a trace; say --activity 1 --case none if the \
+             lines are the events of one trace, or --trace-format lines if each is a whole trace",
+        )
+    })
+}
+
+struct Lines<'a> {
+    traces: &'a Traces,
+    /// For each symbol, whether other lines have it too, and whether other lines begin with it.
+    is_shared: Vec<bool>,
+    is_shared_start: Vec<bool>,
+    /// The [`classes`] of the shared symbols.
+    usual_classes: u8,
+}
+
+impl<'a> Lines<'a> {
+    fn new(traces: &'a Traces, files: &[Range<usize>]) -> Self {
+        let size = traces.output_names.len();
+        let (mut lines, mut starts, mut last) = (vec![0; size], vec![0; size], vec![None; size]);
+        for trace in files.iter().cloned().flatten() {
+            let outputs = traces.get(trace).outputs;
+            starts[outputs[0].index()] += 1;
+            for at in outputs.iter().map(|output| output.index()) {
+                lines[at] += usize::from(last[at].replace(trace) != Some(trace));
+            }
+        }
+        // Each file may have the same title.
+        let shared = |counts: Vec<usize>| counts.iter().map(|&n| n > files.len()).collect_vec();
+        let is_shared = shared(lines);
+        let names = traces.output_names.iter();
+        let usual = names.filter(|(symbol, _)| is_shared[symbol.index()]);
+        Self {
+            traces,
+            usual_classes: usual.fold(0, |all, (_, name)| all | classes(name)),
+            is_shared,
+            is_shared_start: shared(starts),
         }
     }
-    // Each file may have the same title.
-    let is_own = |output: &OutputId| uses[output.index()].0 <= files.len();
-    let is_alone = |&trace: &usize| {
-        let outputs = outputs(trace);
-        is_own(&outputs[0])
-            && outputs.iter().filter(|output| is_own(output)).count() * 2 > outputs.len()
-    };
-    let shared = traces
-        .output_names
-        .iter()
-        .filter(|(output, _)| !is_own(output));
-    let usual_classes = shared.fold(0, |all, (_, name)| all | classes(name));
-    let is_spelled_apart = |trace: usize| {
-        outputs(trace)
-            .iter()
-            .any(|output| classes(name(output)) & !usual_classes != 0)
-    };
-    let hashes_are_symbols = || {
-        let mut later = traces.iter().flat_map(|trace| &trace.outputs[1..]);
-        later.any(|output| name(output).starts_with('#'))
-    };
 
-    let is_footer = |trace: usize| {
-        outputs(trace).iter().all(is_own)
-            && is_spelled_apart(trace)
-            && outputs(trace).iter().any(|output| is_prose(name(output)))
-    };
+    fn symbols(&self, trace: usize) -> &'a [OutputId] {
+        self.traces.get(trace).outputs
+    }
 
-    files.iter().find_map(|file| {
+    fn name(&self, symbol: &OutputId) -> &'a str {
+        self.traces.output_names.name(*symbol)
+    }
+
+    /// Whether a line begins as no other does, and at least half of its symbols are its own.
+    fn is_alone(&self, trace: usize) -> bool {
+        let symbols = self.symbols(trace);
+        let own = symbols.iter().filter(|at| !self.is_shared[at.index()]);
+        !self.is_shared_start[symbols[0].index()] && own.count() * 2 >= symbols.len()
+    }
+
+    /// Whether a line has a kind of character that no shared symbol has.
+    fn is_spelled_apart(&self, trace: usize) -> bool {
+        let mut names = self.symbols(trace).iter().map(|symbol| self.name(symbol));
+        names.any(|name| classes(name) & !self.usual_classes != 0)
+    }
+
+    fn stray(&self, file: Range<usize>) -> Option<(usize, &'static str)> {
         let (first, last) = (file.start, file.end - 1);
-        let top = file.clone().take(MOST_STRAYS).take_while(is_alone).count();
-        let body = first + top..last;
-        let is_knit = !body.is_empty() && body.clone().filter(is_alone).count() * 100 <= body.len();
-        let is_as_long = |trace| outputs(trace).len() == outputs(first).len();
-        let signs = [is_spelled_apart(first), !body.clone().any(is_as_long)];
-        // A few lines say little of what is usual.
-        let is_title = match body.len() {
-            ..FEW_TRACES => signs == [true; 2],
-            _ => signs.contains(&true),
+        let top = file.clone().take(MOST_TITLE_LINES);
+        let body = first + top.take_while(|&line| self.is_alone(line)).count()..last;
+        let is_rare = |odd: &dyn Fn(usize) -> bool| {
+            !body.is_empty() && body.clone().filter(|&line| odd(line)).count() * 100 <= body.len()
         };
-        let has_hash = |&trace: &usize| name(&outputs(trace)[0]).starts_with('#');
-        let with_hash = file.clone().filter(has_hash).collect_vec();
-        if is_knit && top > 0 && is_title {
+        let is_odd = |line| self.is_alone(line) && self.is_spelled_apart(line);
+        let is_title = match body.len() {
+            ..FEW_LINES => is_odd(first) && is_rare(&|line| self.is_alone(line)),
+            _ if is_odd(first) => is_rare(&is_odd),
+            _ => self.is_alone(first) && is_rare(&|line| self.is_alone(line)),
+        };
+        // People put a rare trace last, so a footer must read like one.
+        let has_prose = self.symbols(last).iter().any(|at| is_prose(self.name(at)));
+        if is_title {
             Some((first, "a title or a header"))
-        } else if is_knit && body.len() >= FEW_TRACES && is_footer(last) {
+        } else if body.len() >= FEW_LINES && has_prose && is_odd(last) && is_rare(&is_odd) {
             Some((last, "a footer"))
-        } else if (1..file.len() / 4).contains(&with_hash.len()) && !hashes_are_symbols() {
-            Some((with_hash[0], "a comment"))
         } else {
-            None
+            Some((self.comment(file)?, "a comment"))
         }
-    })
+    }
+
+    /// The first of a few lines that begin with `#`, if no later symbol does.
+    fn comment(&self, file: Range<usize>) -> Option<usize> {
+        let has_hash = |symbol: &OutputId| self.name(symbol).starts_with('#');
+        let begins_so = |&line: &usize| has_hash(&self.symbols(line)[0]);
+        let marked = file.clone().filter(begins_so).collect_vec();
+        let mut later = self.traces.iter().flat_map(|trace| &trace.outputs[1..]);
+        ((1..file.len() / 4).contains(&marked.len()) && !later.any(has_hash)).then(|| marked[0])
+    }
 }
 
 /// A bit for each class of character in `text`.

@@ -1,7 +1,5 @@
 //! The times of events: numbers, dates, or times of day.
 
-use std::ops::Range;
-
 use super::date::{self, Day, Moment};
 use crate::diagnostic::{Error, Result};
 use crate::trace::reading::{Place, quoted};
@@ -83,7 +81,6 @@ pub(super) struct Clock {
     pub example: Option<(String, Place)>,
     /// Whether there are dates without a zone, and with one.
     zoned: [bool; 2],
-    joined: Vec<u8>,
     recent_day: Option<([u8; 10], i64)>,
 }
 
@@ -103,7 +100,6 @@ impl Clock {
             has_dots: false,
             example: None,
             zoned: [false; 2],
-            joined: Vec::new(),
             recent_day: None,
         }
     }
@@ -136,16 +132,7 @@ impl Clock {
         let stamp = match usual {
             Some(moment) => self.place_in_calendar(event, moment, time, place)?,
             None if day.is_empty() => self.stamp(event, time, separator, place)?,
-            None => {
-                let mut joined = std::mem::take(&mut self.joined);
-                joined.clear();
-                [day, b" ", time]
-                    .iter()
-                    .for_each(|part| joined.extend_from_slice(part));
-                let stamp = self.stamp(event, &joined, separator, place)?;
-                self.joined = joined;
-                stamp
-            }
+            None => self.stamp(event, &join(day, time)?, separator, place)?,
         };
         if self.wholes.len() < event {
             self.wholes.resize(event, NO_TIME);
@@ -181,7 +168,7 @@ impl Clock {
             };
             Error::new(format!("the time {} is not {expected}", quoted(text))).help(
                 "correct it, name another column with --time, or say --time none \
-                     for the order of the file",
+                 for the order of the file",
             )
         };
         let moment = match spelling {
@@ -272,38 +259,32 @@ impl Clock {
         self.zoned == [true; 2]
     }
 
-    /// How many units of the stamps make one unit of the model, and that in words.
-    pub fn scale(&self, unit: TimeUnit) -> (f64, String) {
-        if self.spelling != Some(Spelling::Number) {
-            return (unit.seconds(), format!("time is in {unit}"));
-        }
-        // The years from 2001 to 2096, as spreadsheets and Unix count them.
-        const SERIAL_DAYS: Range<f64> = 36_892.0..71_590.0;
-        let are_within = |range: Range<f64>| {
-            self.wholes
-                .iter()
-                .all(|&whole| range.contains(&(whole as f64)))
-        };
-        let is_unix = |per_second: f64| are_within(1e9 * per_second..4e9 * per_second);
-        let ticks = [
+    /// How many of the stamps' units make a second, and their name, if all are Unix times from
+    /// 2001 to 2096.
+    pub fn unix_unit(&self) -> Option<(f64, &'static str)> {
+        let units = [
             (1.0, "seconds"),
             (1e3, "milliseconds"),
             (1e6, "microseconds"),
             (1e9, "nanoseconds"),
         ];
-        match ticks
-            .into_iter()
-            .find(|&(per_second, _)| is_unix(per_second))
-        {
+        units.into_iter().find(|&(per_second, _)| {
+            let years = 1e9 * per_second..4e9 * per_second;
+            self.wholes
+                .iter()
+                .all(|&whole| years.contains(&(whole as f64)))
+        })
+    }
+
+    /// How many units of the stamps make one unit of the model, and that in words.
+    pub fn scale(&self, unit: TimeUnit) -> (f64, String) {
+        if self.spelling != Some(Spelling::Number) {
+            return (unit.seconds(), format!("time is in {unit}"));
+        }
+        match self.unix_unit() {
             Some((per_second, tick)) => (
                 per_second * unit.seconds(),
                 format!("the stamps count {tick} since 1970; time is in {unit}"),
-            ),
-            None if are_within(SERIAL_DAYS) => (
-                1.0,
-                "the stamps are plain numbers, and time keeps their unit; if they \
-                     are a spreadsheet's serial dates, that is days"
-                    .to_owned(),
             ),
             None => (
                 1.0,
@@ -311,4 +292,14 @@ impl Clock {
             ),
         }
     }
+}
+
+/// One text for a day and a time of day from two columns.
+fn join(day: &[u8], time: &[u8]) -> Result<Vec<u8>> {
+    // A spreadsheet makes 930 of 0930, and 15 of 0015.
+    if time.iter().all(u8::is_ascii_digit) && !matches!(time.len(), 4 | 6) {
+        return Err(Error::new(format!("{} is not a time of day", quoted(time)))
+            .help("write it as 0930 or 09:30, or name the column of times with --time"));
+    }
+    Ok([day, b" ", time].concat())
 }

@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 
-use super::{date, lifecycle};
+use super::date;
+use super::lifecycle::are_stages;
 use crate::diagnostic::{Error, Result};
 use crate::ids::ModelKind;
 use crate::trace::ReadOptions;
@@ -78,7 +79,7 @@ impl Role {
         let name = plain(name);
         self.usual_names()
             .iter()
-            .position(|group| group.split(' ').contains(&&*name))
+            .position(|group| is_among(&name, group))
     }
 
     pub fn word(self) -> &'static str {
@@ -100,6 +101,9 @@ impl Role {
 /// Columns of whole numbers that order the events of a log without times.
 const COUNTS: &str = "step stepnumber seq seqno sequencenumber eventindex eventnumber";
 
+/// Columns that may say how long an event took as well as when it happened.
+const VAGUE_TIMES: &str = "time t times timems timeseconds";
+
 /// The value of an option that says that there is no such column.
 pub(super) const NONE: &str = "none";
 
@@ -112,8 +116,12 @@ impl ReadOptions {
     }
 }
 
+fn is_among(name: &str, group: &str) -> bool {
+    group.split(' ').contains(&name)
+}
+
 /// A name without letter case, spaces or punctuation.
-pub(super) fn plain(name: &str) -> String {
+fn plain(name: &str) -> String {
     name.chars()
         .filter(|c| c.is_alphanumeric())
         .flat_map(char::to_lowercase)
@@ -142,143 +150,30 @@ pub(super) struct Columns {
     pub positions: [Option<usize>; ROLES.len()],
     /// Whether the case was guessed from a name such as `id`, with other columns left over.
     pub is_case_doubtful: bool,
+    /// The name of the column of times, if it was guessed from one of the [`VAGUE_TIMES`].
+    pub doubtful_time: Option<String>,
 }
 
 impl Columns {
     /// Chooses among `names`, with a look at the first values of each column.
     pub fn choose(names: &[String], values: &[Vec<String>], options: &ReadOptions) -> Result<Self> {
-        let mut columns = Self {
+        let mut chooser = Chooser {
+            names,
+            values,
+            options,
             positions: [None; ROLES.len()],
-            is_case_doubtful: false,
-        };
-        let fault = |message: String, role: Role, alternative: &str| {
-            let list = names
-                .iter()
-                .filter(|name| !name.is_empty())
-                .take(40)
-                .map(quoted)
-                .join(", ");
-            Error::new(format!("{message}; the columns are {list}"))
-                .help(format!("name one with --{}{alternative}", role.word()))
         };
         for role in ROLES {
-            let Some(wanted) = role.option(options).filter(|&wanted| wanted != NONE) else {
-                continue;
-            };
-            let by_number = || {
-                wanted
-                    .parse::<usize>()
-                    .ok()?
-                    .checked_sub(1)
-                    .filter(|&at| at < names.len())
-            };
-            let missing = || fault(format!("there is no column {}", quoted(wanted)), role, "");
-            columns.positions[role as usize] = Some(
-                named(names, wanted)
-                    .or_else(by_number)
-                    .ok_or_else(missing)?,
-            );
-        }
-        for role in ROLES
-            .into_iter()
-            .filter(|role| role.option(options).is_none())
-        {
-            columns.positions[role as usize] = columns.guess(role, names, values, options)?;
-        }
-
-        let is_all_used = (0..names.len()).all(|at| names[at].is_empty() || columns.uses(at));
-        let case_rank =
-            columns.positions[Role::Case as usize].and_then(|at| Role::Case.rank(&names[at]));
-        columns.is_case_doubtful = options.case.is_none() && !is_all_used && case_rank > Some(2);
-        let lacks = |role: Role| columns.positions[role as usize].is_none();
-        let needed = match options.kind {
-            _ if lacks(Role::Activity) => Some((Role::Activity, "")),
-            _ if lacks(Role::Case) && options.case.is_none() && !is_all_used => {
-                Some((Role::Case, ", or say --case none if the table is one trace"))
+            if let Some(wanted) = role.option(options).filter(|&wanted| wanted != NONE) {
+                chooser.positions[role as usize] = Some(chooser.asked_for(role, wanted)?);
             }
-            Some(ModelKind::Ctmc) if lacks(Role::Time) => Some((Role::Time, "; a ctmc needs it")),
-            Some(ModelKind::Mdp) if lacks(Role::Input) => Some((Role::Input, "; an mdp needs it")),
-            _ => None,
-        };
-        match needed {
-            Some((role, alternative)) => Err(fault(
-                format!("no column is known to hold the {}", role.word()),
-                role,
-                alternative,
-            )),
-            None => Ok(columns),
         }
-    }
-
-    fn uses(&self, position: usize) -> bool {
-        self.positions.contains(&Some(position))
-    }
-
-    fn guess(
-        &self,
-        role: Role,
-        names: &[String],
-        values: &[Vec<String>],
-        options: &ReadOptions,
-    ) -> Result<Option<usize>> {
-        let values = |at: usize| values.get(at).map_or(&[][..], Vec::as_slice);
-        let first = |at: usize| values(at).first().map_or("", String::as_str);
-        let has_date = |at: usize| date::is_evident(first(at).as_bytes());
-        let time = self.positions[Role::Time as usize].map(first);
-        let is_time_of_day = time.is_some_and(|time| date::time_of_day(time.as_bytes()).is_some());
-        // Beside a column `date`, 0900 is a time of day.
-        let is_compact =
-            time.is_some_and(|time| matches!(time.len(), 4 | 6) && time.parse::<u32>().is_ok());
-        let free = || (0..names.len()).filter(|&at| !self.uses(at));
-        let is_wanted = |&(rank, at): &(usize, usize)| match role {
-            Role::Input => options.wants_inputs() || (options.kind.is_none() && rank == 0),
-            Role::Date => is_time_of_day || (is_compact && has_date(at)),
-            Role::Stage => rank < 2 || lifecycle::are_stages(values(at)),
-            _ => true,
-        };
-        let may_be_input = |at: usize| {
-            role == Role::Activity
-                && options.wants_inputs()
-                && Role::Input.rank(&names[at]).is_some()
-        };
-        let mut best = free()
-            .filter_map(|at| Some((role.rank(&names[at])?, at)))
-            .filter(is_wanted)
-            .min_set_by_key(|&(rank, at)| (may_be_input(at), rank))
-            .into_iter()
-            .map(|(_, at)| at)
-            .collect_vec();
-        if best.is_empty() && (role == Role::Time || (role == Role::Date && is_time_of_day)) {
-            best.extend(free().filter(|&at| has_date(at)));
-        }
-        if best.is_empty() && role == Role::Time {
-            let orders = |&at: &usize| {
-                let name = plain(&names[at]);
-                let is_count = options.kind != Some(ModelKind::Ctmc)
-                    && COUNTS.split(' ').contains(&&*name)
-                    && first(at).parse::<u64>().is_ok();
-                let speaks_of_time =
-                    name.contains("time") || name.ends_with("at") || name.ends_with("ed");
-                is_count || (speaks_of_time && date::holds_stamp(first(at)))
-            };
-            best.extend(free().filter(orders));
-        }
-        match best[..] {
-            [first, second, ..] if !matches!(role, Role::Date | Role::Stage) => {
-                let (word, first, second) =
-                    (role.word(), quoted(&names[first]), quoted(&names[second]));
-                Err(Error::new(format!(
-                    "both {first} and {second} could be the column of the {word}"
-                ))
-                .help(format!("choose with --{word}")))
+        for role in ROLES {
+            if role.option(options).is_none() {
+                chooser.positions[role as usize] = chooser.guess(role)?;
             }
-            _ => Ok(best.first().copied()),
         }
-    }
-
-    /// Whether each role has a column.
-    pub fn present(&self) -> [bool; ROLES.len()] {
-        self.positions.map(|position| position.is_some())
+        chooser.finish()
     }
 
     /// Such as `case "id", activity "event"`.
@@ -288,5 +183,149 @@ impl Columns {
             Some(format!("{} {}", role.word(), quoted(&names[position])))
         };
         ROLES.iter().filter_map(describe).join(", ")
+    }
+}
+
+struct Chooser<'a> {
+    names: &'a [String],
+    /// The first values of each column that are not empty.
+    values: &'a [Vec<String>],
+    options: &'a ReadOptions,
+    positions: [Option<usize>; ROLES.len()],
+}
+
+impl Chooser<'_> {
+    /// The columns that have no role yet.
+    fn free(&self) -> impl Iterator<Item = usize> {
+        (0..self.names.len()).filter(|&at| !self.positions.contains(&Some(at)))
+    }
+
+    fn first_value(&self, at: usize) -> &str {
+        let values = self.values.get(at);
+        values
+            .and_then(|values| values.first())
+            .map_or("", |value| value)
+    }
+
+    fn has_dates(&self, at: usize) -> bool {
+        date::is_evident(self.first_value(at).as_bytes())
+    }
+
+    fn asked_for(&self, role: Role, wanted: &str) -> Result<usize> {
+        let by_number = wanted
+            .parse::<usize>()
+            .ok()
+            .and_then(|number| number.checked_sub(1));
+        named(self.names, wanted)
+            .or(by_number.filter(|&at| at < self.names.len()))
+            .ok_or_else(|| self.fault(&format!("there is no column {}", quoted(wanted)), role, ""))
+    }
+
+    fn guess(&self, role: Role) -> Result<Option<usize>> {
+        let mut best = self.by_name(role);
+        if best.is_empty() {
+            best = self.by_values(role);
+        }
+        match best[..] {
+            [first, second, ..] if !matches!(role, Role::Date | Role::Stage) => {
+                let [first, second] = [first, second].map(|at| quoted(&self.names[at]));
+                let word = role.word();
+                let fault = format!("both {first} and {second} could be the column of the {word}");
+                Err(Error::new(fault).help(format!("choose with --{word}")))
+            }
+            _ => Ok(best.first().copied()),
+        }
+    }
+
+    /// The first value in the column of times.
+    fn first_time(&self) -> &str {
+        self.positions[Role::Time as usize].map_or("", |at| self.first_value(at))
+    }
+
+    fn has_times_of_day(&self) -> bool {
+        date::time_of_day(self.first_time().as_bytes()).is_some()
+    }
+
+    /// The free columns with the best of the role's usual names.
+    fn by_name(&self, role: Role) -> Vec<usize> {
+        let options = self.options;
+        // Beside a column `date`, 0900 is a time of day.
+        let time = self.first_time();
+        let is_compact = (3..=6).contains(&time.len()) && time.parse::<u32>().is_ok();
+        let is_wanted = |&(rank, at): &(usize, usize)| match role {
+            Role::Input => options.wants_inputs() || (options.kind.is_none() && rank == 0),
+            Role::Date => self.has_times_of_day() || (is_compact && self.has_dates(at)),
+            Role::Stage => rank < 2 || self.values.get(at).is_some_and(|all| are_stages(all)),
+            _ => true,
+        };
+        let may_be_input = |at: usize| {
+            role == Role::Activity
+                && options.wants_inputs()
+                && Role::Input.rank(&self.names[at]).is_some()
+        };
+        let ranked = self
+            .free()
+            .filter_map(|at| Some((role.rank(&self.names[at])?, at)));
+        let best = ranked
+            .filter(is_wanted)
+            .min_set_by_key(|&(rank, at)| (may_be_input(at), rank));
+        best.into_iter().map(|(_, at)| at).collect()
+    }
+
+    /// The free columns whose values suit the role.
+    fn by_values(&self, role: Role) -> Vec<usize> {
+        let dated = self.free().filter(|&at| self.has_dates(at)).collect_vec();
+        let gives_order = |&at: &usize| {
+            let (name, value) = (plain(&self.names[at]), self.first_value(at));
+            let is_count = self.options.kind != Some(ModelKind::Ctmc)
+                && is_among(&name, COUNTS)
+                && value.parse::<u64>().is_ok();
+            let speaks_of_time =
+                name.contains("time") || name.ends_with("at") || name.ends_with("ed");
+            is_count || (speaks_of_time && date::holds_stamp(value))
+        };
+        match role {
+            Role::Time if dated.is_empty() => self.free().filter(gives_order).collect(),
+            Role::Time => dated,
+            Role::Date if self.has_times_of_day() => dated,
+            _ => Vec::new(),
+        }
+    }
+
+    fn finish(self) -> Result<Columns> {
+        let options = self.options;
+        let is_all_used = self.free().all(|at| self.names[at].is_empty());
+        let lacks = |role: Role| self.positions[role as usize].is_none();
+        let needed = match options.kind {
+            _ if lacks(Role::Activity) => Some((Role::Activity, "")),
+            _ if lacks(Role::Case) && options.case.is_none() && !is_all_used => {
+                Some((Role::Case, ", or say --case none if the table is one trace"))
+            }
+            Some(ModelKind::Ctmc) if lacks(Role::Time) => Some((Role::Time, "; a ctmc needs it")),
+            Some(ModelKind::Mdp) if lacks(Role::Input) => Some((Role::Input, "; an mdp needs it")),
+            _ => None,
+        };
+        if let Some((role, alternative)) = needed {
+            let fault = format!("no column is known to hold the {}", role.word());
+            return Err(self.fault(&fault, role, alternative));
+        }
+        let guessed = |role: Role| {
+            let at = self.positions[role as usize].filter(|_| role.option(options).is_none())?;
+            Some(&self.names[at])
+        };
+        let case_rank = guessed(Role::Case).and_then(|name| Role::Case.rank(name));
+        let time = guessed(Role::Time).filter(|name| is_among(&plain(name), VAGUE_TIMES));
+        Ok(Columns {
+            positions: self.positions,
+            is_case_doubtful: !is_all_used && case_rank > Some(2),
+            doubtful_time: time.cloned(),
+        })
+    }
+
+    fn fault(&self, message: &str, role: Role, alternative: &str) -> Error {
+        let names = self.names.iter().filter(|name| !name.is_empty());
+        let list = names.take(40).map(quoted).join(", ");
+        Error::new(format!("{message}; the columns are {list}"))
+            .help(format!("name one with --{}{alternative}", role.word()))
     }
 }

@@ -6,8 +6,8 @@ use rustc_hash::FxHashSet;
 use super::columns::{self, Columns, ROLES, Role};
 use super::date;
 use crate::diagnostic::{Error, Result};
-use crate::trace::fields::{self, Row};
 use crate::trace::input::is_comment;
+use crate::trace::rows::{Row, first_rows};
 use crate::trace::{ReadOptions, Separator};
 
 /// How far down a header may be, below titles and comments.
@@ -21,6 +21,13 @@ pub(in crate::trace) struct Header {
     pub(super) columns: Columns,
     /// Whether rows that start like comments are comments. Not if most rows do.
     pub(super) has_comments: bool,
+}
+
+impl Header {
+    /// Whether the names are in the file, and not numbers that we gave.
+    pub(super) fn is_written(&self) -> bool {
+        self.row.last_line >= self.row.line
+    }
 }
 
 /// The start of a file under one separator.
@@ -39,7 +46,7 @@ fn grids(head: &[u8], given: Option<Separator>) -> Vec<Grid> {
     })
     .map(|separator| Grid {
         separator,
-        rows: fields::rows(head, separator),
+        rows: first_rows(head, separator),
     })
     .collect()
 }
@@ -231,10 +238,13 @@ pub(in crate::trace) fn demand_header(
             usize::MAX - width,
         )
     };
+    // The first symbol of a single column may well come nowhere else.
+    let is_header = |grid: &Grid, at: usize| {
+        let names = &grid.rows[at].fields;
+        grid.stands_apart(at) && (names.len() > 1 || Role::Activity.rank(&names[0]).is_some())
+    };
     match tops.min_by_key(narrowness) {
-        Some((grid, at)) if is_numbered && !grid.stands_apart(at) => {
-            grid.without_header(at, options)
-        }
+        Some((grid, at)) if is_numbered && !is_header(grid, at) => grid.without_header(at, options),
         Some((grid, at)) => grid.header(at, options),
         None => Err(Error::new(
             "it has no row that could be the header of a table",

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, Read};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::json::ADVICE;
+use super::json_keys::ADVICE;
 use crate::diagnostic::{Error, Result};
 use crate::trace::input::Input;
 

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::Events;
-use super::assemble::Cases;
+use super::groups::Cases;
 use crate::diagnostic::counted;
 use crate::ids::{Id, OutputId};
 use crate::trace::Lifecycle;

@@ -7,11 +7,16 @@ mod clock;
 mod columns;
 mod date;
 mod date_text;
+mod durations;
+mod groups;
 mod header;
+mod inputs;
 mod json;
+mod json_keys;
 mod json_stream;
 mod lifecycle;
 mod table;
+mod times;
 mod xes;
 
 pub(super) use header::{Header, demand_header, find_header};
@@ -19,14 +24,14 @@ pub(super) use json::read as read_json_lines;
 pub(super) use table::read as read_table;
 pub(super) use xes::read as read_xes;
 
-use super::reading::Place;
+use super::reading::{Place, quoted};
 use super::symbols::Symbols;
 use super::{Lifecycle, ReadOptions, Separator, SharedCases};
 use crate::diagnostic::{Error, Result};
 use crate::ids::{InputId, ModelKind, OutputId};
 use cases::CaseColumn;
 use clock::Clock;
-use columns::{ROLES, Role};
+use columns::{Columns, ROLES, Role};
 
 /// Events are numbered in 32 bits.
 const MOST_EVENTS: usize = u32::MAX as usize;
@@ -64,8 +69,12 @@ pub(super) struct Events<'a> {
     lone_case: Option<u64>,
     /// Whether any file tells cases apart.
     has_cases: bool,
+    /// Whether the table being read has a column for each role.
+    has_column: [bool; ROLES.len()],
     /// Whether the column of cases of any file is a weak guess.
     is_case_doubtful: bool,
+    /// The name of a column of times that could as well hold durations.
+    doubtful_time: Option<String>,
     activity_names: Symbols<OutputId>,
     input_names: Symbols<InputId>,
     stage_names: Symbols<OutputId>,
@@ -92,7 +101,9 @@ impl<'a> Events<'a> {
             cases: CaseColumn::default(),
             lone_case: None,
             has_cases: false,
+            has_column: [false; ROLES.len()],
             is_case_doubtful: false,
+            doubtful_time: None,
             activity_names: Symbols::default(),
             input_names: Symbols::default(),
             stage_names: Symbols::default(),
@@ -124,6 +135,13 @@ impl<'a> Events<'a> {
         }
     }
 
+    /// Says which columns the next rows have.
+    fn use_columns(&mut self, columns: &Columns) {
+        self.has_column = columns.positions.map(|position| position.is_some());
+        self.is_case_doubtful |= columns.is_case_doubtful;
+        self.doubtful_time = self.doubtful_time.take().or(columns.doubtful_time.clone());
+    }
+
     /// Makes a case of the events that have none yet.
     fn end_case(&mut self, name: &[u8], line: u64) {
         self.cases.add_case(name, self.activities.len(), line);
@@ -141,17 +159,19 @@ impl<'a> Events<'a> {
         error.on_line(&self.files[place.file as usize].0, place.line)
     }
 
+    fn error_in_case(&self, case: usize, fault: &str) -> Error {
+        let name = quoted(self.cases.names.get(case as u32));
+        self.error_at(
+            self.cases.places[case],
+            Error::new(format!("the case {name}, which begins here, {fault}")),
+        )
+    }
+
     /// Adds the event of a row. If its table has no column of cases, the table is one case.
     #[inline(always)]
-    fn add_row(
-        &mut self,
-        cells: &Cells<'_>,
-        present: &[bool; ROLES.len()],
-        line: u64,
-        separator: Separator,
-    ) -> Result<()> {
+    fn add_row(&mut self, cells: &Cells<'_>, line: u64, separator: Separator) -> Result<()> {
         let name = cells[Role::Case as usize];
-        if !present[Role::Case as usize] {
+        if !self.has_column[Role::Case as usize] {
             self.lone_case.get_or_insert(line);
         } else if name.is_empty() {
             return Err(Error::new("the event has no case"));
@@ -159,7 +179,7 @@ impl<'a> Events<'a> {
             self.has_cases = true;
             self.cases.add_event(name, self.activities.len(), line);
         }
-        if present[Role::Time as usize] && cells[Role::Time as usize].is_empty() {
+        if self.has_column[Role::Time as usize] && cells[Role::Time as usize].is_empty() {
             self.untimed = self.untimed.or(Some(self.place(line)));
         }
         self.add(cells, line, separator)

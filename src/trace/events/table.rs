@@ -1,18 +1,16 @@
 //! Event tables in CSV, with any separator.
 
-use std::io::BufRead;
-
+use csv::ByteRecord;
 use itertools::Itertools;
 
-use super::columns::{ROLES, Role};
+use super::columns::Role;
 use super::{Events, Header};
 use crate::diagnostic::{Error, Result, counted};
-use crate::files;
-use crate::trace::fields::{self, Quotes};
-use crate::trace::input::{BYTE_ORDER_MARK, Input, is_comment};
+use crate::trace::input::{Input, is_comment};
+use crate::trace::rows::{RowReader, cell};
 use crate::trace::sample::Sample;
 use crate::trace::symbols::same;
-use crate::trace::{Format, Separator, plain_rows};
+use crate::trace::{Format, Separator};
 
 pub(in crate::trace) fn read(
     input: &mut Input<'_>,
@@ -21,54 +19,21 @@ pub(in crate::trace) fn read(
     sample: &mut Sample,
 ) -> Result<(Format, String)> {
     input.skip_to_line(header.row.last_line)?;
-    let (name, separator) = (input.name.clone(), header.separator);
-    events.is_case_doubtful |= header.columns.is_case_doubtful;
+    events.use_columns(&header.columns);
+    let (lines_above, separator) = (input.line(), header.separator);
+    let mut rows = RowReader::new(&mut input.reader, separator, lines_above);
+    rows.width = Some(header.row.fields.len());
     let mut table = Table {
         header,
-        present: header.columns.present(),
-        positions: header.columns.positions.map(|at| at.unwrap_or(usize::MAX)),
         events,
-        comments: 0,
+        comments: &mut input.comments,
+        long_rows: Vec::new(),
     };
-    let (mut text, mut ends, mut long_rows) = (Vec::new(), Vec::new(), Vec::new());
-    loop {
-        if separator != Separator::Space {
-            let mut line = input.line();
-            let size = plain_rows::split(input.reader.fill_buf()?, separator, |row| {
-                line += 1;
-                table.add(row, line)
-            });
-            input.pass(size.map_err(|error| error.on_line(&name, line))?, line);
-        }
-        // The next row has awkward quotes, or goes on beyond the buffer.
-        if !input.next_line()? {
-            break;
-        }
-        // Its quotes need not be in pairs.
-        if header.has_comments && is_comment(&input.text) {
-            table.comments += 1;
-            continue;
-        }
-        let line = input.line();
-        text.clear();
-        ends.clear();
-        ends.push(0);
-        fields::split(input, separator, Quotes::Loose, |field| {
-            text.extend_from_slice(field);
-            ends.push(text.len());
-            Ok(())
-        })
-        .and_then(|()| {
-            let fields = ends.array_windows().map(|&[from, to]| &text[from..to]);
-            table.add(&fields.collect_vec(), line)
-        })
-        .map_err(|error| error.on_line(&name, line))?;
-        long_rows.extend((input.line() > line).then_some(line));
-    }
-
-    input.comments += table.comments;
-    if let Some(first) = long_rows.first() {
-        let count = counted(long_rows.len(), "row");
+    table
+        .add_all(&mut rows)
+        .map_err(|error| error.on_line(&input.name, rows.line))?;
+    if let Some(first) = table.long_rows.first() {
+        let (name, count) = (&input.name, counted(table.long_rows.len(), "row"));
         sample.note(format!(
             "{name}: quotes span several lines in {count}, first on line {first}"
         ));
@@ -78,57 +43,50 @@ pub(in crate::trace) fn read(
         _ => Format::Csv,
     };
     let columns = header.columns.describe(&header.row.fields);
-    Ok((
-        format,
-        format!("a {separator}-separated event table ({columns})"),
-    ))
+    let details = format!("a {separator}-separated event table ({columns})");
+    Ok((format, details))
 }
 
 struct Table<'a, 'b> {
     header: &'a Header,
-    present: [bool; ROLES.len()],
-    /// Beyond every row for a role without a column.
-    positions: [usize; ROLES.len()],
     events: &'a mut Events<'b>,
-    comments: usize,
+    comments: &'a mut usize,
+    /// The first line of each row that has several.
+    long_rows: Vec<u64>,
 }
 
 impl Table<'_, '_> {
-    #[inline(always)]
-    fn add(&mut self, row: &[&[u8]], line: u64) -> Result<()> {
-        let names = &self.header.row.fields;
-        let cell_at = |at: usize| row.get(at).map_or(&[][..], |field| cell(field));
-        let [case, activity, time, date, input, stage] = self.positions;
-        let cells = [
-            cell_at(case),
-            cell_at(activity),
-            cell_at(time),
-            cell_at(date),
-            cell_at(input),
-            cell_at(stage),
-        ];
-        let symbol = cells[Role::Activity as usize];
-        let is_unusual = symbol.is_empty()
-            || row.len() > names.len()
-            || matches!(row[0], [b'#' | b'/', ..])
-            || same(symbol, names[activity].as_bytes());
-        if is_unusual && !self.is_event(row)? {
-            return Ok(());
-        }
-        let known = self.events.activity_names.names.len();
-        self.events
-            .add_row(&cells, &self.present, line, self.header.separator)?;
-        if self.events.activity_names.names.len() > known {
-            self.refuse_other_header(row)?;
+    fn add_all(&mut self, rows: &mut RowReader<impl std::io::Read>) -> Result<()> {
+        let (names, positions) = (&self.header.row.fields, self.header.columns.positions);
+        let activity_name = positions[Role::Activity as usize].map_or("", |at| &names[at]);
+        while rows.advance()? {
+            let row = &rows.fields;
+            let cells = positions.map(|at| at.and_then(|at| row.get(at)).map_or(&[][..], cell));
+            let activity = cells[Role::Activity as usize];
+            let is_unusual = activity.is_empty()
+                || row.len() > names.len()
+                || matches!(row.as_slice(), [b'#' | b'/' | b' ', ..])
+                || same(activity, activity_name.as_bytes());
+            if is_unusual && !self.is_event(row)? {
+                continue;
+            }
+            let known = self.events.activity_names.names.len();
+            self.events
+                .add_row(&cells, rows.line, self.header.separator)?;
+            if self.events.activity_names.names.len() > known {
+                self.refuse_other_header(row)?;
+            }
+            if rows.last_line > rows.line {
+                self.long_rows.push(rows.line);
+            }
         }
         Ok(())
     }
 
     #[cold]
-    fn refuse_other_header(&self, row: &[&[u8]]) -> Result<()> {
-        let header = &self.header.row;
-        let is_named = |name: &String| row.iter().any(|field| cell(field) == name.as_bytes());
-        if header.last_line < header.line || !header.fields.iter().all(is_named) {
+    fn refuse_other_header(&self, row: &ByteRecord) -> Result<()> {
+        let is_in_row = |name: &String| row.iter().map(cell).contains(name.as_bytes());
+        if !(self.header.is_written() && self.header.row.fields.iter().all(is_in_row)) {
             return Ok(());
         }
         Err(
@@ -137,53 +95,42 @@ impl Table<'_, '_> {
         )
     }
 
-    #[cold]
-    fn is_event(&mut self, row: &[&[u8]]) -> Result<bool> {
-        let header = &self.header.row;
-        let is_blank = |fields: &[&[u8]]| fields.iter().all(|field| cell(field).is_empty());
+    fn is_event(&mut self, row: &ByteRecord) -> Result<bool> {
+        let names = &self.header.row.fields;
+        let is_blank_from = |first| row.iter().skip(first).all(|field| cell(field).is_empty());
         // Tables that were joined with `cat` repeat their header.
-        let is_header = header.last_line >= header.line
-            && row
-                .iter()
-                .zip(&header.fields)
-                .all(|(field, name)| cell(field) == name.as_bytes());
-        if is_blank(row) || is_header {
+        let mut pairs = row.iter().zip(names);
+        let is_header = pairs.all(|(field, name)| cell(field) == name.as_bytes());
+        if is_blank_from(0) || (is_header && self.header.is_written()) {
             return Ok(false);
         }
-        if self.header.has_comments && is_comment(&row.join(&(self.header.separator as u8))) {
-            self.comments += 1;
+        let line = || {
+            row.iter()
+                .collect_vec()
+                .join(&(self.header.separator as u8))
+        };
+        if self.header.has_comments && is_comment(&line()) {
+            *self.comments += 1;
             return Ok(false);
+        }
+        if row.len() > names.len() && row.iter().any(opens_quote_late) {
+            return Err(Error::new(
+                "a quote comes after a space, so it does not protect the separator in its text",
+            )
+            .help("remove the space before the quote"));
         }
         // A field beyond the header means that a separator in some text has shifted the columns.
-        let width = header.fields.len();
-        if is_blank(row.get(width..).unwrap_or_default()) {
+        if is_blank_from(names.len()) {
             return Ok(true);
         }
-        let fault = format!(
-            "the row has {} fields and the header names {width}",
-            row.len()
-        );
+        let (found, width) = (row.len(), names.len());
+        let fault = format!("the row has {found} fields and the header names {width}");
         Err(Error::new(fault)
             .help("put a text that holds the separator in quotes, and name every column"))
     }
 }
 
-/// The part of a field that is its text.
-#[inline]
-fn cell(field: &[u8]) -> &[u8] {
-    match field {
-        [b'('..=b'~', .., b'!'..=u8::MAX] | [b'('..=b'~'] => field,
-        _ => unwrapped(field),
-    }
-}
-
-fn unwrapped(field: &[u8]) -> &[u8] {
-    match field.trim_ascii() {
-        // This is how we write a symbol that has spaces around it.
-        [b'"', inner @ .., b'"'] if field[0] == b' ' => inner,
-        guarded @ [b'\'', ..] => str::from_utf8(guarded).map_or(guarded, |text| {
-            files::from_spreadsheet_text(text).as_bytes()
-        }),
-        text => text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text),
-    }
+/// Whether the field is like the ` "a` of `1, "a, b"`.
+fn opens_quote_late(field: &[u8]) -> bool {
+    field.starts_with(b" ") && matches!(field.trim_ascii(), [b'"', .., last] if *last != b'"')
 }

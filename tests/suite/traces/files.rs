@@ -47,13 +47,16 @@ fn a_missing_file_is_named() {
 }
 
 #[test]
-fn bytes_that_are_not_text_stay_distinct_in_a_source() {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    fs::write(&file, b"\xEF\xBB\xBFgr\xF6n gr\xFCn").unwrap();
-    assert_eq!(
-        files::read_source(file.path()).unwrap().text,
-        "gr\u{FFFD}F6n gr\u{FFFD}FCn"
-    );
+fn bytes_that_are_not_text_pass_only_in_the_comments_of_a_program() {
+    let open = |bytes: &[u8]| {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, bytes).unwrap();
+        tracemark::import::open_model(file.path())
+    };
+    open(b"// gr\xF6n\ndtmc module m x:bool; endmodule").unwrap();
+    let dot = b"digraph { __start0 -> a\na [label=\"gr\xF6n\"] b [label=\"gr\xFCn\"] }";
+    let error = open(dot).unwrap_err().to_string();
+    assert!(error.contains(":2: the line is not UTF-8"), "{error}");
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! The formats with one trace a line, and PRISM's paths.
 
 use itertools::Itertools;
+use rand::{RngExt, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
 use tracemark::ids::ModelKind;
 use tracemark::trace::Format;
 
@@ -206,6 +208,72 @@ fn lines_of_another_kind_are_pointed_out() {
     );
 }
 
+/// Walks from 2 to 0 or 6. `step` gives what stands before the next place, and that place.
+fn walks(mut step: impl FnMut(i32, &mut Xoshiro256PlusPlus) -> (String, i32)) -> String {
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
+    let mut line = |_| {
+        let (mut line, mut at) = ("s2".to_owned(), 2);
+        while (1..6).contains(&at) {
+            let input;
+            (input, at) = step(at, &mut random);
+            line += &format!(",{input}s{at}");
+        }
+        line
+    };
+    (0..60).map(&mut line).join("\n")
+}
+
+#[test]
+fn lines_of_another_kind_are_refused_and_chains_that_alternate_are_not() {
+    let steered = |mark: &'static str| {
+        walks(move |at, random| {
+            let (input, way) = [("left", -1), ("right", 1)][random.random_range(0..2)];
+            let slips = random.random_bool(0.2);
+            (
+                format!("{input}{mark}"),
+                at + if slips { -way } else { way },
+            )
+        })
+    };
+    let timed = walks(|at, random| {
+        let delay = random.random_range(1..90);
+        (format!("{delay},"), at + [-1, 1][random.random_range(0..2)])
+    });
+    for (text, kind) in [
+        (steered(","), "mdp"),
+        (steered("/"), "mdp"),
+        (timed, "ctmc"),
+    ] {
+        let option = format!("--kind {kind}");
+        assert_fails("t", &text, "", &[&option, "--kind dtmc"]);
+        assert_eq!(read("t", &text, &option).0.kind().to_string(), kind);
+        assert_eq!(read("t", &text, "--kind dtmc").0.kind(), ModelKind::Dtmc);
+    }
+    for chain in [
+        walks(|at, random| (String::new(), at + [-1, 1][random.random_range(0..2)])),
+        "open,review,fix,review,close\nopen,review,close\n".repeat(30),
+        "s,a,m,c,x\ns,b,n,c,y\n".repeat(30),
+        "home,GET /a,GET /b\nhome,POST /a\n".repeat(30),
+    ] {
+        assert_eq!(read("t", &chain, "").0.kind(), ModelKind::Dtmc);
+    }
+}
+
+#[test]
+fn a_column_of_symbols_is_one_trace_or_many_as_the_user_says() {
+    let column = format!("boot\n{}", "a\nb\n".repeat(6));
+    assert_fails("t", &column, "", &["--activity 1 --case none"]);
+    let one = column.trim().replace('\n', "|");
+    assert_reads("t", &column, "--activity 1 --case none", &one);
+    assert_reads(
+        "t",
+        format!("event\n{column}"),
+        "--activity 1 --case none",
+        &one,
+    );
+    assert_eq!(read("t", &column, "--trace-format lines").0.len(), 13);
+}
+
 #[test]
 fn a_line_that_is_no_trace_stops_reading() {
     let body = "s,a,b\ns,b\ns,a,a,b\n".repeat(3);
@@ -214,6 +282,14 @@ fn a_line_that_is_no_trace_stops_reading() {
         (format!("Run 5, today\nBy me\n\n{body}"), "t:1:", "title"),
         ("Report\ns,a\ns,b\n".into(), "t:1:", "title"),
         (format!("traces\n{body}"), "t:1:", "title"),
+        (format!("first,second\n{body}"), "t:1:", "title"),
+        (
+            format!("b traces\n{}", body.replace(',', " ")),
+            "t:1:",
+            "title",
+        ),
+        (format!("Run 5\n{}", "5 22 5\n".repeat(9)), "t:1:", "title"),
+        (format!("My traces\n{body}x,y\n{body}"), "t:1:", "title"),
         (format!("step1,step2,step3\n{body}"), "t:1:", "header"),
         (format!("0,1,2,3\n{body}"), "t:1:", "header"),
         (
@@ -231,11 +307,13 @@ fn a_line_that_is_no_trace_stops_reading() {
     let titled = format!("My traces\n{body}");
     assert!(read_all(&[("a", titled.as_bytes()), ("b", titled.as_bytes())], "").is_err());
     for rare in [
-        format!("x,y\n{body}"),
+        format!("x,a,b\n{body}"),
+        format!("x,y\n{body}z,w\n{body}"),
+        format!("{body}x,y\n"),
         format!("{body}Disk full\n"),
         format!("s,Disk full\n{body}"),
     ] {
-        assert_eq!(read("t", rare, "").0.len(), 10);
+        assert_eq!(read("t", &rare, "").0.len(), rare.lines().count());
     }
 }
 
@@ -256,6 +334,9 @@ fn other_files_do_not_pass_for_lines() {
         ),
         ("wer;was\n1;a\n1;b\n2;a\n".into(), "--activity"),
         ("['a', 'b']\n".into(), "brackets"),
+        ("a -> b -> c\na -> c\n".repeat(5), "\"->\" stands between"),
+        ("a->b->c\na->c\n".repeat(5), "more than one symbol"),
+        ("Blocks, by size\n5 22\n5 5\n5 22 5\n".into(), "--separator"),
         ("<!DOCTYPE html>\n".into(), "web page"),
     ] {
         assert_fails("t", text, "", &[cause]);

@@ -1,7 +1,7 @@
 //! Event tables, JSON Lines and XES.
 
 use itertools::Itertools;
-use rand::seq::IndexedRandom;
+use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use tracemark::trace::Ending;
@@ -42,6 +42,8 @@ fn interleaved_cases_are_grouped_and_sorted_however_the_table_is_saved() {
         each_row(|row| format!("{},\"So\" said {}", row.join(","), row[1])),
         format!("sep=,\n{TABLE}"),
         format!("{TABLE}\u{FEFF}case,activity,timestamp\n"),
+        format!("{TABLE}\u{FEFF}\"case\",\"activity\",\"timestamp\"\n"),
+        each_row(|row| format!("  {}   {} \"{}\"", row[0], row[1], row[2])),
         format!("case:concept:name,concept:name,time:timestamp\n{rows}"),
         format!("CASE ID ,ACTIVITY ,COMPLETE TIMESTAMP \n{rows}"),
         format!("session_id,eventType,created\n{rows}"),
@@ -142,6 +144,8 @@ fn faulty_rows_name_their_line() {
             ("1,a,b,1", "4 fields"),
             ("1,\"5 inch,1\n2,\"6 inch,2", "closing quote"),
             ("1,a,\"1\n2,a,2", "never closed"),
+            ("1,\"cut of", "never closed"),
+            ("1, \"a, b\",", "after a space"),
         ] {
             let table = format!("title\ncase,activity,time\n1,\"a\nb\",0\n\n{row}\n");
             assert_fails("t.csv", table.replace('\n', end), "", &["t.csv:6:", fault]);
@@ -181,13 +185,13 @@ fn a_large_table_is_grouped_as_a_map_would_group_it() {
     let lines = rows
         .iter()
         .map(|(case, activity, time)| format!("{case},{activity},{time}\n"));
-    let table = format!("case,activity,time\n{}", lines.collect::<String>());
+    let table = format!("case,activity,timestamp\n{}", lines.collect::<String>());
     assert!(show(&read("t.csv", &table, "").0) == cases.values().map(trace).join(" / "));
     assert_fails("t.csv", table + "1,,1\n1,a,1,1\n", "", &["t.csv:40002:"]);
 }
 
 #[test]
-fn rows_are_split_as_the_csv_crate_splits_them() {
+fn any_quoted_text_is_read_and_its_lines_are_counted() {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
     for style in [csv::QuoteStyle::Necessary, csv::QuoteStyle::Always] {
         let pieces = [
@@ -261,6 +265,65 @@ fn damaged_and_misleading_columns_are_refused() {
         "",
         &["t.csv:3:", "second header"],
     );
+}
+
+/// A log in which each case opens, tries a few times and closes, with `time(case, step)` on each row.
+fn timed_rows(mut time: impl FnMut(usize, usize) -> String) -> Vec<String> {
+    let activities = |case| {
+        ["open"]
+            .into_iter()
+            .chain(["try", "wait"].repeat(case % 3 + 1))
+            .chain(["close"])
+    };
+    let events = (0..20).flat_map(|case| activities(case).enumerate().map(move |at| (case, at)));
+    events
+        .map(|(case, (step, activity))| format!("{case},{activity},{}\n", time(case, step)))
+        .collect()
+}
+
+#[test]
+fn durations_are_told_from_times_that_are_out_of_order() {
+    let table = |name: &str, rows: &[String]| format!("case,activity,{name}\n{}", rows.concat());
+    let cases = |text: String, typed| {
+        let shown = show(&read("t.csv", text, typed).0);
+        shown.split(" / ").sorted().join(" / ")
+    };
+    let expected = cases(table("time", &timed_rows(|_, step| step.to_string())), "");
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
+    for durations in [
+        timed_rows(|_, _| random.random_range(0.0..9.0).to_string()),
+        timed_rows(|_, _| random.random_range(100..120).to_string()),
+        timed_rows(|_, _| format!("00:00:{}", random.random_range(10..60))),
+        timed_rows(|_, step| [0, 50, 3][step % 3].to_string()),
+    ] {
+        for name in ["time", "Time (ms)"] {
+            let parts = ["t.csv:2:", "durations", name, "--time none"];
+            assert_fails("t.csv", table(name, &durations), "", &parts);
+        }
+        assert_eq!(cases(table("time", &durations), "--time none"), expected);
+        assert_ne!(cases(table("time", &durations), "--time time"), expected);
+    }
+    for (per_case, per_step) in [(0, 1), (1, 7), (100, 2)] {
+        let mut rows = timed_rows(|case, step| (case * per_case + step * per_step).to_string());
+        rows.reverse();
+        assert_eq!(cases(table("time", &rows), ""), expected);
+        for _ in 0..10 {
+            rows.shuffle(&mut random);
+            assert_eq!(cases(table("time", &rows), ""), expected);
+        }
+    }
+    let mut by_activity = timed_rows(|case, step| (case * 100 + step).to_string());
+    by_activity.sort_by_key(|row| row.split(',').nth(1).map(str::to_owned));
+    assert_eq!(cases(table("time", &by_activity), ""), expected);
+}
+
+#[test]
+fn a_time_of_day_that_lost_its_zeros_is_refused() {
+    for times in [["930", "1700"], ["1700", "15"]] {
+        let rows = times.map(|time| format!("1,a,2020-01-01,{time}\n"));
+        let table = format!("case,activity,date,time\n{}", rows.concat());
+        assert_fails("t.csv", table, "", &["not a time of day"]);
+    }
 }
 
 fn dated(first: &str, second: &str) -> String {
