@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use itertools::Itertools;
 
 /// The result of anything in this crate that can fail.
@@ -121,23 +121,26 @@ impl Error {
     }
 
     /// A refusal to build something too large, which a caller may work around.
+    #[doc(hidden)]
     pub fn over_limit(message: impl Into<String>) -> Self {
         let mut error = Self::new(message);
         error.0.is_over_limit = true;
         error
     }
 
-    /// Whether it came from [`Error::over_limit`].
+    /// Whether it is a refusal to build something too large.
     pub fn is_over_limit(&self) -> bool {
         self.0.is_over_limit
     }
 
     /// An error in parsed text.
+    #[doc(hidden)]
     pub fn at(span: &Span, message: impl Into<String>) -> Self {
         Self::new(message).or_at(span)
     }
 
     /// Points at `span`, unless the error has a place already.
+    #[doc(hidden)]
     pub fn or_at(mut self, span: &Span) -> Self {
         if span.source.is_some() {
             self.0
@@ -148,6 +151,7 @@ impl Error {
     }
 
     /// Names the file, unless the error has a place already.
+    #[doc(hidden)]
     pub fn in_file(mut self, path: impl AsRef<Path>) -> Self {
         let name = path.as_ref().display().to_string();
         self.0.place.get_or_insert(Place::File { name, line: None });
@@ -155,6 +159,7 @@ impl Error {
     }
 
     /// Names the file if this is a failure of input or output, such as a full disk.
+    #[doc(hidden)]
     pub fn in_file_if_io(self, path: impl AsRef<Path>) -> Self {
         match self.0.io_kind {
             Some(_) => self.in_file(path),
@@ -163,6 +168,7 @@ impl Error {
     }
 
     /// Names the file and line (from 1), unless the error has a place already.
+    #[doc(hidden)]
     pub fn on_line(mut self, path: impl AsRef<Path>, line: u64) -> Self {
         let name = path.as_ref().display().to_string();
         self.0.place.get_or_insert(Place::File {
@@ -173,12 +179,14 @@ impl Error {
     }
 
     /// Adds advice on how to put it right.
+    #[doc(hidden)]
     pub fn help(mut self, advice: impl Into<String>) -> Self {
         self.0.help = Some(advice.into());
         self
     }
 
     /// Suggests up to three of the `known` names that are close to a misspelt one, if any is.
+    #[doc(hidden)]
     pub fn suggest<'a>(self, misspelt: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         let misspelt = misspelt.to_lowercase();
         let close: Vec<String> = known
@@ -195,6 +203,7 @@ impl Error {
     }
 
     /// Extends the message, for example with the state in which a fault showed.
+    #[doc(hidden)]
     pub fn append(mut self, text: impl AsRef<str>) -> Self {
         self.0.message.push_str(text.as_ref());
         self
@@ -206,6 +215,7 @@ impl Error {
     }
 
     /// Whether the reader of our output went away, which is no fault worth reporting.
+    #[doc(hidden)]
     pub fn is_closed_pipe(&self) -> bool {
         self.0.io_kind == Some(std::io::ErrorKind::BrokenPipe)
     }
@@ -220,25 +230,26 @@ impl Error {
             }),
             _ => None,
         };
-        let title = match quoted {
-            Some(_) => self.0.message.clone(),
-            None => self.located_message(),
+        let advice = self.0.help.as_deref();
+        let report = match quoted {
+            Some(quoted) => vec![
+                Level::ERROR
+                    .primary_title(self.0.message.as_str())
+                    .element(quoted)
+                    .elements(advice.map(|advice| Level::HELP.message(advice))),
+            ],
+            // With no text to quote, advice gets a line of its own and no margin.
+            None => std::iter::once(Level::ERROR.primary_title(self.located_message()))
+                .chain(advice.map(|advice| Level::HELP.primary_title(advice)))
+                .map(Group::with_title)
+                .collect(),
         };
-        let advice = self
-            .0
-            .help
-            .as_deref()
-            .map(|advice| Level::HELP.message(advice));
-        let report = Level::ERROR
-            .primary_title(title)
-            .elements(quoted)
-            .elements(advice);
         let renderer = if coloured {
             Renderer::styled()
         } else {
             Renderer::plain()
         };
-        renderer.render(&[report])
+        renderer.render(&report)
     }
 
     fn located_message(&self) -> String {

@@ -2,29 +2,43 @@
 
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 
+use super::values::{constants, count, probability, sample_size, seeds};
 use super::wrong_usage;
 use crate::diagnostic::{Error, Result, Source};
-use crate::explore::{ExploreOptions, WantedRewards};
+use crate::explore::ExploreOptions;
 use crate::external::{Checker, Tool};
 use crate::files;
 use crate::ids::ModelKind;
 use crate::import::ModelFile;
 use crate::learn::{Epsilon, Method};
-use crate::pipeline::Engine;
+use crate::pipeline::{Engine, check_declared, default_size, open_as, trace_length};
 use crate::semantics::Constants;
-use crate::simulate::{Length, Sampling, Simulator, Size};
+use crate::simulate::{Sampling, Simulator, Size};
 use crate::syntax::{PropertyFile, parse_properties};
 
-/// The sample size where none is given.
-const DEFAULT_SYMBOLS: u64 = 1_000_000;
-/// The same for an MDP, whose best and worst schedulers seek out what random inputs seldom reach.
-const DEFAULT_MDP_SYMBOLS: u64 = 5_000_000;
-/// The most cells that one command takes on.
-pub(super) const MAX_CELLS: usize = 100_000;
+#[derive(Args)]
+pub(super) struct KindOption {
+    /// Kind of model, where its file does not say [default: mdp, as in PRISM]
+    #[arg(
+        long,
+        value_enum,
+        ignore_case = true,
+        hide_possible_values = true,
+        value_name = "dtmc|mdp|ctmc"
+    )]
+    kind: Option<ModelKind>,
+}
+
+impl KindOption {
+    pub(super) fn open(&self, model: &Path, engine: &Engine) -> Result<ModelFile> {
+        open_as(model, self.kind, engine)
+    }
+}
 
 #[derive(Args)]
 pub(super) struct PropertyOptions {
@@ -40,21 +54,27 @@ pub(super) struct PropertyOptions {
 }
 
 impl PropertyOptions {
-    /// The property files, starting with the one that was given without an option.
-    pub(super) fn paths<'a>(&'a self, first: Option<&'a Path>) -> impl Iterator<Item = &'a Path> {
+    /// The property files, starting with any that were given without an option.
+    pub(super) fn paths<'a>(
+        &'a self,
+        first: impl IntoIterator<Item = &'a Path>,
+    ) -> impl Iterator<Item = &'a Path> {
         first
             .into_iter()
             .chain(self.files.iter().map(PathBuf::as_path))
     }
 
     /// All properties, as one file.
-    pub(super) fn read(&self, first: Option<&Path>) -> Result<PropertyFile> {
+    pub(super) fn read<'a>(
+        &'a self,
+        first: impl IntoIterator<Item = &'a Path>,
+    ) -> Result<PropertyFile> {
         let typed = self
             .texts
             .iter()
             .map(|text| Ok(Source::new("--property", text)));
         let (mut all, mut last_name) = (PropertyFile::default(), None);
-        for source in self.paths(first).map(files::read_source).chain(typed) {
+        for source in self.paths(first).map(read_properties).chain(typed) {
             let source = source?;
             all.append(parse_properties(&source)?);
             last_name = Some(source.name.clone());
@@ -74,20 +94,7 @@ impl PropertyOptions {
         properties: &PropertyFile,
     ) -> Result<Vec<Constants>> {
         let sweep = Constants::sweep(&self.constants)?;
-        let of_models = models.iter().flat_map(|model| match model {
-            ModelFile::Program(program) => &program.constants[..],
-            ModelFile::Explicit(_) => &[],
-        });
-        // A learned model has the values of the true model's constants built in.
-        let is_built_in = |name: &str| {
-            models.iter().any(|model| matches!(model, ModelFile::Explicit(it) if it.valuations.scope().constants().any(|(known, _)| known == name)))
-        };
-        let mut open = Constants::default();
-        sweep[0]
-            .iter()
-            .filter(|(name, _)| !is_built_in(name))
-            .for_each(|(name, value)| open.insert(name, value));
-        open.check_declared(of_models.chain(&properties.constants))?;
+        check_declared(&sweep[0], models, properties)?;
         Ok(sweep)
     }
 
@@ -97,15 +104,19 @@ impl PropertyOptions {
         models: &[&ModelFile],
         properties: &PropertyFile,
     ) -> Result<Constants> {
-        match <[_; 1]>::try_from(self.sweep(models, properties)?) {
-            Ok([constants]) => Ok(constants),
-            Err(_) => wrong_usage("this command takes one value for each constant, not a range"),
-        }
+        Ok(only(
+            self.sweep(models, properties)?,
+            "value for each constant",
+        ))
     }
 }
 
-fn constants(text: &str) -> Result<String> {
-    Constants::sweep(&[text.to_owned()]).map(|_| text.to_owned())
+fn read_properties(path: &Path) -> Result<Arc<Source>> {
+    let is_property = !path.exists() && path.to_string_lossy().contains('[');
+    files::read_source(path).map_err(|error| match is_property {
+        true => error.help("a property goes after `--property`, and only a file of them goes here"),
+        false => error,
+    })
 }
 
 #[derive(Args)]
@@ -116,10 +127,10 @@ pub(super) struct SampleOptions {
     #[arg(long, value_name = "A,B")]
     pub observe: Vec<String>,
     /// The number of outputs to simulate, such as 5000, 200k or 1m [default: 1m; for an MDP 5m]
-    #[arg(long, value_name = "N", value_parser = count, value_delimiter = ',')]
+    #[arg(long, value_name = "N", value_parser = sample_size, value_delimiter = ',')]
     symbols: Vec<u64>,
     /// The number of traces to simulate, in place of --symbols
-    #[arg(long, value_name = "N", value_parser = count, value_delimiter = ',', conflicts_with = "symbols")]
+    #[arg(long, value_name = "N", value_parser = sample_size, value_delimiter = ',', conflicts_with = "symbols")]
     traces: Vec<u64>,
     /// The chance that a trace is cut after each step [default: suits the model]
     #[arg(long, value_name = "P", value_parser = probability)]
@@ -132,8 +143,7 @@ pub(super) struct SampleOptions {
 impl SampleOptions {
     pub(super) fn sizes(&self, kind: ModelKind) -> Vec<Size> {
         match (&self.symbols[..], &self.traces[..]) {
-            ([], []) if kind == ModelKind::Mdp => vec![Size::Symbols(DEFAULT_MDP_SYMBOLS)],
-            ([], []) => vec![Size::Symbols(DEFAULT_SYMBOLS)],
+            ([], []) => vec![default_size(kind)],
             ([], traces) => traces.iter().copied().map(Size::Traces).collect(),
             (symbols, _) => symbols.iter().copied().map(Size::Symbols).collect(),
         }
@@ -143,19 +153,12 @@ impl SampleOptions {
         self.seed.iter().cloned().flatten().collect()
     }
 
-    pub(super) fn length(&self, simulator: &Simulator<'_>) -> Result<Length> {
-        match self.stop {
-            Some(stop) => Ok(Length::geometric(stop)),
-            None => simulator.suitable_length(),
-        }
-    }
-
     /// For a command that makes one sample.
     pub(super) fn sampling(&self, simulator: &Simulator<'_>) -> Result<Sampling> {
         Ok(Sampling {
             size: only(self.sizes(simulator.kind()), "sample size"),
             seed: only(self.seeds(), "seed"),
-            length: self.length(simulator)?,
+            length: trace_length(simulator, self.stop)?,
         })
     }
 }
@@ -163,49 +166,8 @@ impl SampleOptions {
 fn only<T>(values: Vec<T>, what: &str) -> T {
     match <[_; 1]>::try_from(values) {
         Ok([value]) => value,
-        Err(_) => wrong_usage(&format!(
-            "this command takes one {what}; only `run` takes a list"
-        )),
+        Err(_) => wrong_usage(&format!("this command takes one {what}, not several")),
     }
-}
-
-/// One seed, or a range such as `1:8`.
-fn seeds(text: &str) -> Result<RangeInclusive<u64>, String> {
-    let (first, last) = text.split_once(':').unwrap_or((text, text));
-    match (first.trim().parse::<u64>(), last.trim().parse::<u64>()) {
-        (Ok(first), Ok(last)) if first <= last && last - first < MAX_CELLS as u64 => {
-            Ok(first..=last)
-        }
-        _ => Err(format!(
-            "expected a whole number, or a rising range of at most {MAX_CELLS}, such as 1:8"
-        )),
-    }
-}
-
-/// A positive whole number, perhaps with `k`, `m` or `g` for thousands, millions or billions.
-pub(super) fn count(text: &str) -> Result<u64, &'static str> {
-    let text = text.trim().to_ascii_lowercase().replace('_', "");
-    let suffixes = [('k', 1e3), ('m', 1e6), ('g', 1e9)];
-    let scaled = suffixes
-        .iter()
-        .find_map(|&(suffix, scale)| Some((text.strip_suffix(suffix)?, scale)));
-    let (digits, scale) = scaled.unwrap_or((&text, 1.0));
-    let number = digits.parse::<f64>().map(|number| number * scale);
-    match number {
-        Ok(number) if (1.0..=1e15).contains(&number) && (number - number.round()).abs() < 1e-6 => {
-            Ok(number.round() as u64)
-        }
-        _ => Err("expected a positive whole number, such as 5000, 200k or 1.5m"),
-    }
-}
-
-pub(super) fn probability(text: &str) -> Result<f64, &'static str> {
-    let number = text
-        .trim()
-        .parse()
-        .ok()
-        .filter(|number| (0.0..=1.0).contains(number));
-    number.ok_or("expected a number from 0 to 1")
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -343,26 +305,10 @@ impl CheckerOptions {
         .map(Engine::External)
     }
 
-    pub(super) fn explore(&self, rewards: WantedRewards) -> ExploreOptions {
+    pub(super) fn explore(&self) -> ExploreOptions {
         ExploreOptions {
             state_limit: self.max_states as usize,
-            rewards,
+            ..ExploreOptions::default()
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::count;
-
-    #[test]
-    fn counts_take_suffixes() {
-        let counts = ["7", "200k", "1.1M", "1e6", "2_000"].map(|text| count(text).unwrap());
-        assert_eq!(counts, [7, 200_000, 1_100_000, 1_000_000, 2000]);
-        assert!(
-            ["0", "-1", "1.5", "k", "nan", "inf", "1,000"]
-                .iter()
-                .all(|text| count(text).is_err())
-        );
     }
 }

@@ -4,19 +4,17 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::arguments::{CheckerOptions, PropertyOptions, SeededIntervalOptions};
+use super::arguments::{CheckerOptions, KindOption, PropertyOptions, SeededIntervalOptions};
 use super::results::Results;
-use crate::diagnostic::{Error, Result};
-use crate::explore::WantedRewards;
-use crate::import::open_model;
-use crate::pipeline::{Subject, Truth, add_intervals};
+use crate::diagnostic::Result;
+use crate::pipeline::{Subject, Truth, add_intervals, open_as};
 use crate::progress::Progress;
 
 /// Check a true and a learned model, and tabulate one against the other
 #[derive(Args)]
 #[command(after_help = "\
 Example:
-  tracemark simulate slot.nm --const r=3 -o traces.txt
+  tracemark simulate slot.nm slot.props --const r=3 -o traces.txt
   tracemark learn traces.txt --kind mdp -o learned.json
   tracemark compare slot.nm learned.json slot.props --const r=3")]
 pub(super) struct Arguments {
@@ -28,6 +26,11 @@ pub(super) struct Arguments {
     /// A file of properties
     #[arg(required_unless_present_any = ["files", "texts"])]
     props: Option<PathBuf>,
+    /// The labels and variables that the traces showed [default: as the learned symbols suggest]
+    #[arg(long, value_name = "A,B")]
+    observe: Vec<String>,
+    #[command(flatten)]
+    kind: KindOption,
     #[command(flatten)]
     properties: PropertyOptions,
     #[command(flatten)]
@@ -39,32 +42,30 @@ pub(super) struct Arguments {
 impl Arguments {
     pub(super) fn execute(&self, progress: &dyn Progress) -> Result<Results> {
         let engine = self.checker.engine()?;
-        let (true_file, learned_file) = (open_model(&self.truth)?, open_model(&self.learned)?);
+        let true_file = self.kind.open(&self.truth, &engine)?;
+        let learned_file = open_as(&self.learned, None, &engine)?;
         let properties = self.properties.read(self.props.as_deref())?;
         let constants = self
             .properties
             .single(&[&true_file, &learned_file], &properties)?;
-        let options = self.checker.explore(WantedRewards::All);
+        let options = self.checker.explore();
         let subject = Subject::new(&self.truth, &true_file, &constants)?;
         let truth = Truth::new(subject, &properties, &options, &engine, progress)?;
         let other = Subject::new(&self.learned, &learned_file, &constants)?;
         let mut learned = other.build(&options, progress)?.into_owned();
-        let (true_kind, learned_kind) = (truth.model.kind, learned.kind);
-        if true_kind != learned_kind {
-            let error = Error::new(format!(
-                "this model's kind is {learned_kind}, but the true one's is {true_kind}"
-            ));
-            return Err(error
-                .in_file(&self.learned)
-                .help(format!("learn it with `--kind {true_kind}`")));
-        }
 
         let mut results = Results::default();
         results.model("true model", "", &truth.model);
         results.model("learned model", "learned_", &learned);
-        let mut outcomes = truth.compare(&other, &mut learned, progress)?;
+        let comparison = truth.compare(&other, &mut learned, &self.observe, progress)?;
+        for label in comparison.missing_labels {
+            results.note(format!(
+                "the learned model has no label \"{label}\", so it never holds there"
+            ));
+        }
+        let mut outcomes = comparison.outcomes;
         if let Some(seed) = self.intervals.seed_if_wanted() {
-            add_intervals(&mut outcomes, &learned, || Ok(Vec::new()), seed, progress)?;
+            add_intervals(&mut outcomes, &learned, || Ok([]), seed, progress)?;
         }
         results.advice(&learned, &outcomes);
         results.errors(&outcomes);

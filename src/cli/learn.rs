@@ -1,21 +1,21 @@
 //! `tracemark learn`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use itertools::Itertools;
 
 use super::arguments::{CheckerOptions, MethodOptions, PropertyOptions, SeededIntervalOptions};
-use super::outputs;
 use super::results::{Format, Results, swept_cells};
+use super::{outputs, values};
 use crate::diagnostic::Result;
-use crate::evaluate::rivals;
 use crate::files;
-use crate::learn::learn;
-use crate::pipeline::{Outcome, Question, add_intervals};
-use crate::progress::{Progress, Silent};
-use crate::syntax::{Expr, ExprKind};
+use crate::pipeline::{Learned, Question, asks_about_choices};
+use crate::progress::Progress;
 use crate::trace::{self, ReadOptions};
+
+/// The extensions that PRISM and Storm give to files of properties.
+const PROPERTY_EXTENSIONS: [&str; 4] = ["props", "pctl", "csl", "prctl"];
 
 /// Learn a model from traces or logs, and answer properties on it
 #[derive(Args)]
@@ -24,12 +24,13 @@ Examples:
   tracemark learn log.csv --property 'P=? [ F \"failed\" ]' -o model.pm -o model.html
   tracemark learn traces.txt --kind mdp --ends cut --method alergia --epsilon 0.05 -o model.dot")]
 pub(super) struct Arguments {
-    /// Files of traces or events, perhaps compressed; - is standard input
+    /// Files of traces or events, perhaps compressed; - is standard input. A .props, .pctl or .csl
+    /// file counts as --props
     #[arg(required = true)]
     traces: Vec<PathBuf>,
     /// Where to write the model, by extension: .pm .nm .sm .dot .tra .drn .json .svg .html; may be
     /// repeated [default: standard output, if nothing else goes there]
-    #[arg(short, long = "output", value_name = "FILE", value_parser = outputs::model_path)]
+    #[arg(short, long = "output", value_name = "FILE", value_parser = values::model_path)]
     outputs: Vec<PathBuf>,
     #[command(flatten)]
     properties: PropertyOptions,
@@ -46,84 +47,56 @@ pub(super) struct Arguments {
 impl Arguments {
     pub(super) fn execute(&self, format: Format, progress: &dyn Progress) -> Result<Results> {
         let (method, engine) = (self.method.method(), self.checker.engine()?);
-        outputs::protect(
-            self.traces
-                .iter()
-                .map(PathBuf::as_path)
-                .chain(self.properties.paths(None)),
-            &self.outputs,
-        )?;
-        let properties = self.properties.read(None)?;
+        let inputs = self.traces.iter().map(PathBuf::as_path);
+        outputs::protect(self.properties.paths(inputs), &self.outputs)?;
+        let (props, logs): (Vec<_>, Vec<_>) = self.traces.iter().cloned().partition(|path| {
+            self.reading.trace_format.is_none() && has_extension(path, &PROPERTY_EXTENSIONS)
+        });
+        let properties = self.properties.read(props.iter().map(PathBuf::as_path))?;
         let sweep = self.properties.sweep(&[], &properties)?;
         let options = ReadOptions {
-            expects_choices: properties
-                .properties
-                .iter()
-                .any(|property| optimises(&property.expr))
-                || self.outputs.iter().any(|path| {
-                    files::format_extension(path).is_some_and(|extension| extension == "nm")
-                }),
+            expects_choices: asks_about_choices(&properties)
+                || self.outputs.iter().any(|path| has_extension(path, &["nm"])),
             ..self.reading.clone()
         };
-        let (traces, reading) = trace::read(&self.traces, &options, progress)?;
-        let model = learn(&traces, &method, progress)?;
+        let (traces, reading) = trace::read(&logs, &options, progress)?;
+        let learned = Learned::new(traces, method, progress)?;
+        let (traces, model) = (learned.traces(), learned.model());
+        let questions: Vec<_> = sweep
+            .iter()
+            .map(|constants| Question::all(&properties, constants, model.valuations.scope()))
+            .flatten_ok()
+            .try_collect()?;
+        let outcomes = learned.answer(
+            &questions,
+            &engine,
+            self.intervals.seed_if_wanted(),
+            progress,
+        )?;
 
         let mut results = Results::default();
         results.reading(&reading);
         results.field("symbols", traces.symbol_count());
         results.field("traces", traces.len());
-        results.fact("method", method);
-        results.field("method", method.to_string());
-        results.model("learned model", "", &model);
-        results.gaps(&model);
-        results.fit(&model, &traces);
-        let questions = sweep
-            .iter()
-            .map(|constants| Question::all(&properties, constants, model.valuations.scope()));
-        let questions: Vec<_> = questions.flatten_ok().try_collect()?;
-        let mut outcomes = Outcome::all(
-            &questions,
-            engine.answer(&model, None, &questions, progress)?,
-        );
-        if let Some(seed) = self.intervals.seed_if_wanted() {
-            let rivals = || rivals(&traces, |half| learn(half, &method, &Silent));
-            add_intervals(&mut outcomes, &model, rivals, seed, progress)?;
-        }
-        results.advice(&model, &outcomes);
-        for (constants, outcomes) in sweep
-            .iter()
-            .zip(outcomes.chunks(properties.properties.len().max(1)))
-        {
+        results.learning(method, "", model, traces);
+        results.advice(model, &outcomes);
+        let of_each = outcomes.chunks(properties.properties.len().max(1));
+        for (constants, outcomes) in sweep.iter().zip(of_each) {
             results.add(&swept_cells(&sweep, constants), outcomes);
         }
 
-        let stdout = [PathBuf::from("-")];
-        let is_all_there_is =
-            self.outputs.is_empty() && properties.properties.is_empty() && format == Format::Table;
-        let paths = if is_all_there_is {
-            &stdout
-        } else {
-            &self.outputs[..]
-        };
-        let title = self
-            .traces
-            .iter()
-            .map(|path| files::input_name(path.file_name().map_or(path, AsRef::as_ref)))
-            .join(", ");
-        let written = outputs::write_model(
-            paths,
-            &title,
-            &model,
-            &Question::askable(&questions),
-            &mut results,
-        )?;
+        let mut paths = self.outputs.clone();
+        if paths.is_empty() && outcomes.is_empty() && format != Format::Json {
+            paths.push("-".into());
+        }
+        let title = logs.iter().map(|path| outputs::file_name(path)).join(", ");
+        let asked = Question::askable(&questions);
+        let written = outputs::write_model(&paths, &title, model, &asked, &mut results)?;
         outputs::mention(&written, &mut results);
         Ok(results)
     }
 }
 
-/// Whether a property has `Pmin`, `Rmax` or the like.
-fn optimises(expr: &Expr) -> bool {
-    matches!(&expr.kind, ExprKind::Query(query) if query.optimum.is_some())
-        || expr.children().any(optimises)
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    files::format_extension(path).is_some_and(|it| extensions.contains(&it.as_str()))
 }

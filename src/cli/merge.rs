@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use itertools::Itertools;
 
-use super::outputs;
 use super::results::{Format, Results};
+use super::{outputs, values};
 use crate::diagnostic::{Error, Result};
 use crate::files;
 use crate::study::{RESULTS_FILE, Record, Study};
@@ -25,7 +25,7 @@ pub(super) struct Arguments {
     #[arg(required = true, value_name = "DIR")]
     folders: Vec<PathBuf>,
     /// A folder for the results, the curves and a report
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_parser = values::folder)]
     out: Option<PathBuf>,
 }
 

@@ -15,17 +15,22 @@ mod run;
 mod score;
 mod simulate;
 mod summary;
+mod values;
 
 use std::io::{IsTerminal, Write};
-use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
-use clap::{Args, Parser, Subcommand};
+use clap::error::{ContextKind, ContextValue, ErrorKind};
+use clap::{Args, CommandFactory, Parser, Subcommand, value_parser};
+use itertools::Itertools;
 
 use self::bars::Bars;
 use self::results::{Format, Results};
 use crate::diagnostic::{Error, Result};
 use crate::files;
+
+/// More threads than this would spend their time looking for work.
+const MAX_THREADS: i64 = 1024;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -75,8 +80,8 @@ struct Common {
     )]
     format: Format,
     /// The number of threads; results do not depend on it [default: one a core]
-    #[arg(long, global = true, value_name = "T", display_order = 901)]
-    threads: Option<NonZeroUsize>,
+    #[arg(long, global = true, value_name = "T", value_parser = value_parser!(u16).range(1..=MAX_THREADS), display_order = 901)]
+    threads: Option<u16>,
     /// Print no summary
     #[arg(long, short, global = true, display_order = 902)]
     quiet: bool,
@@ -84,7 +89,7 @@ struct Common {
 
 /// Runs the command that the process was given.
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::try_parse().unwrap_or_else(|error| with_whereabouts(error).exit());
     match execute(&cli) {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,
@@ -96,18 +101,46 @@ pub fn main() -> ExitCode {
     }
 }
 
+/// For an option that this command lacks: names those that have it.
+fn with_whereabouts(mut error: clap::Error) -> clap::Error {
+    let (ErrorKind::UnknownArgument, Some(ContextValue::String(option))) =
+        (error.kind(), error.get(ContextKind::InvalidArg))
+    else {
+        return error;
+    };
+    let is_it = |it: &clap::Arg| {
+        it.get_long()
+            .is_some_and(|long| *option == format!("--{long}"))
+            || it
+                .get_short()
+                .is_some_and(|short| *option == format!("-{short}"))
+    };
+    let owners = Cli::command()
+        .get_subcommands()
+        .filter(|command| command.get_arguments().any(is_it))
+        .map(|command| command.get_name())
+        .join(", ");
+    if !owners.is_empty() {
+        let tip = format!("'{option}' is an option of: {owners}");
+        error.insert(
+            ContextKind::Suggested,
+            ContextValue::StyledStrs(vec![tip.into()]),
+        );
+    }
+    error
+}
+
 /// Gives whether every property got a value.
 fn execute(Cli { command, common }: &Cli) -> Result<bool> {
     files::clean_up_on_interrupt()?;
-    let pool =
-        rayon::ThreadPoolBuilder::new().num_threads(common.threads.map_or(0, NonZeroUsize::get));
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(common.threads.map_or(0, usize::from));
     pool.use_current_thread()
         .build_global()
         .map_err(|cause| Error::new(format!("cannot start the threads: {cause}")))?;
     let bars = Bars::new();
     let results: Results = match command {
         Command::Run(arguments) => arguments.execute(common.format, &bars),
-        Command::Simulate(arguments) => arguments.execute(&bars),
+        Command::Simulate(arguments) => arguments.execute(common.format, &bars),
         Command::Learn(arguments) => arguments.execute(common.format, &bars),
         Command::Check(arguments) => arguments.execute(common.format, &bars),
         Command::Compare(arguments) => arguments.execute(&bars),
@@ -131,9 +164,5 @@ fn complain(error: &Error) {
 
 /// Ends the process as for any wrong command line.
 fn wrong_usage(message: &str) -> ! {
-    clap::Error::raw(
-        clap::error::ErrorKind::ArgumentConflict,
-        format!("{message}\n"),
-    )
-    .exit()
+    clap::Error::raw(ErrorKind::ArgumentConflict, format!("{message}\n")).exit()
 }

@@ -1,4 +1,4 @@
-//! The files that a learned model goes to.
+//! The files that a command writes.
 
 use std::path::{Path, PathBuf};
 
@@ -9,32 +9,8 @@ use crate::diagnostic::{Error, Result};
 use crate::export::{self, Format};
 use crate::files;
 use crate::model::Model;
-use crate::report::Picture;
+use crate::pipeline::{self, Destination};
 use crate::syntax::Property;
-
-enum Kind {
-    Model(Format),
-    Picture,
-    Page,
-}
-
-fn kind_of(path: &Path) -> Option<Kind> {
-    match files::format_extension(path).as_deref() {
-        Some("svg") => Some(Kind::Picture),
-        Some("html" | "htm") => Some(Kind::Page),
-        _ => Format::for_output(path).ok().map(Kind::Model),
-    }
-}
-
-/// Checks an `-o` before any work is done.
-pub(super) fn model_path(text: &str) -> Result<PathBuf, &'static str> {
-    match kind_of(Path::new(text)) {
-        Some(_) => Ok(text.into()),
-        None => Err(
-            "the extension must be .pm, .nm, .sm, .prism, .dot, .tra, .drn, .json, .svg or .html",
-        ),
-    }
-}
 
 /// Fails if a command would write over a file that it reads.
 pub(super) fn protect<'a>(
@@ -57,7 +33,7 @@ pub(super) fn protect<'a>(
     }
 }
 
-/// Writes a learned model to each path. A PRISM file gets a file of the `properties` beside it.
+/// Writes a model to each path. A PRISM file gets a file of the `properties` beside it.
 pub(super) fn write_model(
     paths: &[PathBuf],
     title: &str,
@@ -70,15 +46,14 @@ pub(super) fn write_model(
         let is_stdout = files::is_standard_stream(path);
         results.has_used_stdout |= is_stdout;
         written.extend((!is_stdout).then(|| path.clone()));
-        match kind_of(path) {
-            Some(Kind::Picture) => files::write(path, |out| Picture::new(model).write_svg(out)),
-            Some(Kind::Page) => files::write(path, |out| results.write_page(title, model, out)),
-            Some(Kind::Model(Format::Prism)) if !properties.is_empty() && !is_stdout => {
+        match Destination::of(path)? {
+            Destination::Page => files::write(path, |out| results.write_page(title, model, out)),
+            Destination::Model(Format::Prism) if !properties.is_empty() && !is_stdout => {
                 let beside = export::properties_path(path);
                 written.push(beside.clone());
                 export::write_with_properties(model, path, properties, &beside)
             }
-            _ => export::write(model, path),
+            _ => pipeline::write_model(model, path),
         }?;
     }
     Ok(written)
@@ -89,7 +64,16 @@ pub(super) fn mention(written: &[PathBuf], results: &mut Results) {
     if !written.is_empty() {
         results.fact(
             "wrote",
-            written.iter().map(|path| path.display()).format(", "),
+            written
+                .iter()
+                .unique()
+                .map(|path| path.display())
+                .format(", "),
         );
     }
+}
+
+/// The name of a file without its folders, for titles.
+pub(super) fn file_name(path: &Path) -> String {
+    files::input_name(path.file_name().map_or(path, AsRef::as_ref))
 }

@@ -10,9 +10,10 @@ use serde_json::{Map, Value};
 
 use super::complain;
 use crate::diagnostic::{Error, Result};
+use crate::files;
 use crate::model::Model;
 use crate::pipeline::Outcome;
-use crate::report::{Cell, Page, Table, true_against_learned};
+use crate::report::{Cell, Page, Table, true_against_learned, visible};
 use crate::semantics::Constants;
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
@@ -79,7 +80,7 @@ impl Results {
             .iter()
             .for_each(|(name, value)| _ = page.fact(name, value));
         self.notes.iter().for_each(|note| _ = page.note(note));
-        page.section("Learned model").model(model);
+        page.section("Model").model(model);
         if !self.table.rows().is_empty() {
             page.section("Results");
             true_against_learned(&self.table)
@@ -115,7 +116,7 @@ impl Results {
         }
         match self.has_used_stdout {
             true => self.write(format, &mut std::io::stderr())?,
-            false => crate::files::write("-".as_ref(), |out| self.write(format, out))?,
+            false => files::write("-".as_ref(), |out| self.write(format, out))?,
         }
         self.errors
             .iter()
@@ -135,15 +136,15 @@ impl Results {
         for (name, value) in &self.facts {
             let names = std::iter::once(*name).chain(std::iter::repeat(""));
             text.extend(
-                names.zip(value.lines()).map(|(name, line)| {
-                    format!("{name:width$}  {}\n", crate::report::visible(line))
-                }),
+                names
+                    .zip(value.lines())
+                    .map(|(name, line)| format!("{name:width$}  {}\n", visible(line))),
             );
         }
         text.extend(
             self.notes
                 .iter()
-                .map(|note| format!("note: {}\n", crate::report::visible(note))),
+                .map(|note| format!("note: {}\n", visible(note))),
         );
         if !text.is_empty() && !self.table.rows().is_empty() {
             text.push('\n');
@@ -154,25 +155,12 @@ impl Results {
 
 /// A column for each constant that varies in a sweep.
 pub(super) fn swept_cells(sweep: &[Constants], constants: &Constants) -> Vec<(String, Cell)> {
-    const TAKEN: [&str; 13] = [
-        "property",
-        "value",
-        "true",
-        "learned",
-        "low",
-        "high",
-        "abs_error",
-        "kl_error",
-        "name",
-        "error",
-        "states",
-        "transitions",
-        "learned_states",
-    ];
+    let is_taken =
+        |name: &str| Outcome::COLUMNS.contains(&name) || ["states", "transitions"].contains(&name);
     let varies =
         |&(name, value): &(&str, _)| sweep.iter().any(|other| other.get(name) != Some(value));
     let cell = |(name, value): (&str, crate::syntax::Value)| {
-        let column = if TAKEN.contains(&name) {
+        let column = if is_taken(name) {
             format!("const {name}")
         } else {
             name.to_owned()

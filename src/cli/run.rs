@@ -5,21 +5,20 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::arguments::{
-    CheckerOptions, IntervalOptions, MAX_CELLS, MethodOptions, PropertyOptions, SampleOptions,
+    CheckerOptions, IntervalOptions, KindOption, MethodOptions, PropertyOptions, SampleOptions,
 };
 use super::results::{Format, Results};
-use super::simulate::write_sample;
+use super::values::{MAX_CELLS, folder, model_path};
 use super::{merge, outputs, wrong_usage};
 use crate::diagnostic::{Error, Result};
-use crate::explore::WantedRewards;
 use crate::export::prism_extension;
 use crate::files;
-use crate::import::open_model;
-use crate::pipeline::{Experiment, Subject, Truth};
+use crate::ids::ModelKind;
+use crate::pipeline::{Experiment, Subject, Trial, Truth, trace_length, write_sample};
 use crate::progress::{Progress, Silent};
 use crate::semantics::Constants;
 use crate::simulate::Sampling;
-use crate::study::{Common, Job, Point, Record, Runner, Settings, digest_of_model, digest_of_text};
+use crate::study::{Common, Job, Point, Record, Runner};
 use crate::trace::WriteOptions;
 
 /// Simulate a model, learn from the traces, and tabulate true against learned values
@@ -36,18 +35,20 @@ Each combination is a cell. With --out, the same command again computes only the
 pub(super) struct Arguments {
     /// The true model, in the PRISM language, or a .dot, .tra, .drn or .json file
     model: PathBuf,
-    /// A file of properties
+    /// A file of properties; or else use --property
     #[arg(required_unless_present_any = ["files", "texts"])]
     props: Option<PathBuf>,
     /// A folder for the traces, the learned model, the results and a report
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_parser = folder)]
     out: Option<PathBuf>,
     /// Keep a finished run in --out that has the same settings, as a study always does
     #[arg(long, requires = "out", conflicts_with = "outputs")]
     resume: bool,
     /// Where else to write the learned model, by extension; may be repeated
-    #[arg(short, long = "output", value_name = "FILE", value_parser = outputs::model_path)]
+    #[arg(short, long = "output", value_name = "FILE", value_parser = model_path)]
     outputs: Vec<PathBuf>,
+    #[command(flatten)]
+    kind: KindOption,
     #[command(flatten)]
     properties: PropertyOptions,
     #[command(flatten)]
@@ -63,7 +64,7 @@ pub(super) struct Arguments {
 impl Arguments {
     pub(super) fn execute(&self, format: Format, progress: &dyn Progress) -> Result<Results> {
         let (methods, engine) = (self.method.methods(), self.checker.engine()?);
-        let file = open_model(&self.model)?;
+        let file = self.kind.open(&self.model, &engine)?;
         let properties = self.properties.read(self.props.as_deref())?;
         let sweep = self.properties.sweep(&[&file], &properties)?;
         let (sizes, seeds) = (self.sample.sizes(file.kind()), self.sample.seeds());
@@ -74,32 +75,25 @@ impl Arguments {
         let points = Point::grid(&sizes, &methods, &seeds);
         let observe = &self.sample.observe;
         let common = Common {
-            model: self
-                .model
-                .file_name()
-                .unwrap_or_default()
-                .display()
-                .to_string(),
-            model_digest: digest_of_model(&file)?,
-            properties_digest: digest_of_text(&properties.to_string()),
-            observe: (!observe.is_empty()).then(|| observe.join(",")),
             stop: self.sample.stop,
             checker: self.checker.name(),
             intervals: self.intervals.are_wanted(),
+            ..Common::new(
+                &outputs::file_name(&self.model),
+                &file,
+                &properties.to_string(),
+                observe,
+            )?
         };
         let prepare = |constants: &Constants| {
             let subject = Subject::new(&self.model, &file, constants)?;
-            let options = self.checker.explore(WantedRewards::All);
+            let options = self.checker.explore();
             let truth = Truth::new(subject, &properties, &options, &engine, progress)?;
             Experiment::new(truth, observe)
         };
 
         if let ([constants], &[point]) = (&sweep[..], &points[..]) {
-            let job = Job {
-                settings: Settings::new(&common, constants, &point),
-                folder: self.out.clone(),
-                point,
-            };
+            let job = Job::new(&common, constants, point, self.out.clone());
             if let Some(record) = self.resume.then(|| job.finished()).flatten() {
                 return Ok(recalled(&record));
             }
@@ -136,54 +130,22 @@ impl Arguments {
         progress: &dyn Progress,
     ) -> Result<Results> {
         let Point { size, method, seed } = job.point;
-        let constants = experiment.truth.subject.constants();
-        let mut paths = self.outputs.clone();
-        if let Some(folder) = &job.folder {
-            let prism = format!("learned.{}", prism_extension(experiment.truth.model.kind));
-            paths.extend(
-                [&prism, "learned.dot", "learned.json", "report.html"]
-                    .map(|name| folder.join(name)),
-            );
-        }
-        outputs::protect(
-            self.properties
-                .paths(self.props.as_deref())
-                .chain([&*self.model]),
-            &paths,
-        )?;
+        let paths = self.model_paths(job, experiment.truth.model.kind);
+        let inputs = self.properties.paths(self.props.as_deref());
+        outputs::protect(inputs.chain([&*self.model]), &paths)?;
         let simulator = experiment.simulator()?;
-        let length = self.sample.length(&simulator)?;
+        let length = trace_length(&simulator, self.sample.stop)?;
         let sampling = Sampling { size, length, seed };
         let mut trial = experiment.trial(&sampling, &method, progress)?;
         if self.intervals.are_wanted() {
             experiment.add_intervals(&mut trial, &method, progress)?;
         }
+        let mut results = self.summarise(experiment, job, &sampling, &trial);
 
-        let mut results = Results::default();
-        results.field("model", self.model.display().to_string());
-        results.field("constants", constants.to_string());
-        results.field("settings", &job.settings);
-        results.model("true model", "", &experiment.truth.model);
-        results.observation(&experiment.chosen);
-        results.sample(&sampling, trial.traces.len(), trial.traces.symbol_count());
-        results.fact("method", method);
-        results.field("method", method.to_string());
-        results.model("learned model", "learned_", &trial.learned);
-        results.gaps(&trial.learned);
-        results.fit(&trial.learned, &trial.traces);
-        results.advice(&trial.learned, &trial.outcomes);
-        results.errors(&trial.outcomes);
-        results.add(&[], &trial.outcomes);
-
-        let asked: Vec<_> = trial
-            .outcomes
-            .iter()
-            .filter_map(|it| it.question.property.clone().ok())
-            .collect();
-        let title = format!(
-            "Learning {} {constants}",
-            self.model.file_name().unwrap_or_default().display()
-        );
+        let questions = trial.outcomes.iter().map(|outcome| &outcome.question);
+        let asked: Vec<_> = questions.flat_map(|it| it.property.clone()).collect();
+        let constants = experiment.truth.subject.constants();
+        let title = format!("Learning {} {constants}", outputs::file_name(&self.model));
         job.mark_unfinished()?;
         let mut written = outputs::write_model(
             &paths,
@@ -193,13 +155,8 @@ impl Arguments {
             &mut results,
         )?;
         if let Some(folder) = &job.folder {
-            write_sample(
-                &simulator,
-                &sampling,
-                &folder.join("traces.txt"),
-                &WriteOptions::default(),
-                progress,
-            )?;
+            let (traces, options) = (folder.join("traces.txt"), WriteOptions::default());
+            write_sample(&simulator, &sampling, &traces, &options, progress)?;
             files::write(&folder.join("results.csv"), |out| {
                 results.write(Format::Csv, out)
             })?;
@@ -208,6 +165,41 @@ impl Arguments {
         }
         outputs::mention(&written, &mut results);
         Ok(results)
+    }
+
+    /// Where the learned model of a cell goes.
+    fn model_paths(&self, job: &Job, kind: ModelKind) -> Vec<PathBuf> {
+        let prism = format!("learned.{}", prism_extension(kind));
+        let names = [&prism, "learned.dot", "learned.json", "report.html"];
+        let in_folder = job
+            .folder
+            .iter()
+            .flat_map(|it| names.map(|name| it.join(name)));
+        self.outputs.iter().cloned().chain(in_folder).collect()
+    }
+
+    fn summarise(
+        &self,
+        experiment: &Experiment<'_>,
+        job: &Job,
+        sampling: &Sampling,
+        trial: &Trial,
+    ) -> Results {
+        let mut results = Results::default();
+        results.field("model", self.model.display().to_string());
+        results.field(
+            "constants",
+            experiment.truth.subject.constants().to_string(),
+        );
+        results.field("settings", &job.settings);
+        results.model("true model", "", &experiment.truth.model);
+        results.observation(&experiment.chosen);
+        results.sample(sampling, trial.traces.len(), trial.traces.symbol_count());
+        results.learning(job.point.method, "learned_", &trial.learned, &trial.traces);
+        results.advice(&trial.learned, &trial.outcomes);
+        results.errors(&trial.outcomes);
+        results.add(&[], &trial.outcomes);
+        results
     }
 }
 

@@ -1,20 +1,20 @@
 //! `tracemark simulate`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
+use itertools::Itertools;
 
-use super::arguments::{PropertyOptions, SampleOptions};
+use super::arguments::{KindOption, PropertyOptions, SampleOptions};
 use super::outputs;
-use super::results::Results;
+use super::results::{Format, Results};
 use crate::diagnostic::Result;
 use crate::files;
-use crate::import::open_model;
 use crate::observe::Chosen;
-use crate::pipeline::{Question, Subject};
+use crate::pipeline::{Engine, Question, Subject, write_sample};
 use crate::progress::Progress;
-use crate::simulate::{Sampling, Simulator};
-use crate::trace::{Encoder, Traces, WriteOptions, Writer};
+use crate::simulate::Simulator;
+use crate::trace::WriteOptions;
 
 /// Write traces of a model
 #[derive(Args)]
@@ -33,30 +33,38 @@ pub(super) struct Arguments {
     #[command(flatten)]
     writing: WriteOptions,
     #[command(flatten)]
+    kind: KindOption,
+    #[command(flatten)]
     properties: PropertyOptions,
     #[command(flatten)]
     sample: SampleOptions,
 }
 
 impl Arguments {
-    pub(super) fn execute(&self, progress: &dyn Progress) -> Result<Results> {
-        outputs::protect(
-            self.properties
-                .paths(self.props.as_deref())
-                .chain([&*self.model]),
-            &self.outputs,
-        )?;
-        let file = open_model(&self.model)?;
+    pub(super) fn execute(&self, format: Format, progress: &dyn Progress) -> Result<Results> {
+        let inputs = self.properties.paths(self.props.as_deref());
+        outputs::protect(inputs.chain([&*self.model]), &self.outputs)?;
+        let file = self.kind.open(&self.model, &Engine::Builtin)?;
         let properties = self.properties.read(self.props.as_deref())?;
-        let subject = Subject::new(
-            &self.model,
-            &file,
-            &self.properties.single(&[&file], &properties)?,
-        )?;
-        let asked = Question::askable(&subject.questions(&properties)?);
-        subject.with_simulator(&self.sample.observe, &asked, |simulator, chosen| {
-            self.write(simulator, chosen, progress)
-        })
+        let constants = self.properties.single(&[&file], &properties)?;
+        let subject = Subject::new(&self.model, &file, &constants)?;
+        let questions = subject.questions(&properties)?;
+        let write =
+            |simulator: &Simulator<'_>, chosen: &Chosen| self.write(simulator, chosen, progress);
+        let mut results =
+            subject.with_simulator(&self.sample.observe, &Question::askable(&questions), write)?;
+        for question in &questions {
+            if let Err(error) = &question.property {
+                results.note(format!(
+                    "the traces show no atom of {}: {error}",
+                    question.text
+                ));
+            }
+        }
+        if format == Format::Csv && self.writing.trace_format.is_none() && results.has_used_stdout {
+            results.note("`--format` is for results; `--trace-format csv` writes an event table");
+        }
+        Ok(results)
     }
 
     fn write(
@@ -67,7 +75,7 @@ impl Arguments {
     ) -> Result<Results> {
         let sampling = self.sample.sampling(simulator)?;
         let mut size = (0, 0);
-        for path in &self.outputs {
+        for path in self.outputs.iter().unique() {
             size = write_sample(simulator, &sampling, path, &self.writing, progress)?;
         }
 
@@ -84,32 +92,4 @@ impl Arguments {
         outputs::mention(&written, &mut results);
         Ok(results)
     }
-}
-
-/// Simulates straight into a file. Gives the number of traces and of symbols.
-pub(super) fn write_sample(
-    simulator: &Simulator<'_>,
-    sampling: &Sampling,
-    path: &Path,
-    options: &WriteOptions,
-    progress: &dyn Progress,
-) -> Result<(usize, usize)> {
-    let encoder = Encoder::new(path, options, simulator.kind())?;
-    let mut size = (0, 0);
-    files::write(path, |out| {
-        let mut writer = Writer::new(encoder, out)?;
-        let encode = |batch: Traces, first| {
-            Ok((
-                batch.len(),
-                batch.symbol_count(),
-                encoder.encode(&batch, first)?,
-            ))
-        };
-        simulator.stream(sampling, progress, encode, |(traces, symbols, encoded)| {
-            size = (size.0 + traces, size.1 + symbols);
-            writer.push(&encoded)
-        })?;
-        writer.finish()
-    })?;
-    Ok(size)
 }

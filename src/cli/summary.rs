@@ -5,10 +5,10 @@ use itertools::Itertools;
 use super::results::Results;
 use crate::diagnostic::counted;
 use crate::evaluate::{Advice, fit};
-use crate::learn::gaps;
+use crate::learn::{Method, gaps};
 use crate::model::Model;
 use crate::observe::Chosen;
-use crate::pipeline::{Outcome, advise_on_widest};
+use crate::pipeline::{MeanErrors, Outcome, advise_on_widest};
 use crate::simulate::Sampling;
 use crate::trace::{Reading, Traces};
 
@@ -39,8 +39,23 @@ impl Results {
         self.field(&format!("{prefix}transitions"), transitions);
     }
 
+    /// Records the method, the size of the model that it learned, its gaps and its fit.
+    pub(super) fn learning(
+        &mut self,
+        method: Method,
+        prefix: &str,
+        model: &Model,
+        traces: &Traces,
+    ) {
+        self.fact("method", method);
+        self.field("method", method.to_string());
+        self.model("learned model", prefix, model);
+        self.gaps(model);
+        self.fit(model, traces);
+    }
+
     /// Records where a learned model rests on no data.
-    pub(super) fn gaps(&mut self, learned: &Model) {
+    fn gaps(&mut self, learned: &Model) {
         let gaps = gaps(learned);
         if gaps.dead_ends > 0 {
             self.fact(
@@ -64,6 +79,7 @@ impl Results {
         self.field("untried_inputs", gaps.untried_inputs);
     }
 
+    /// Records what the traces show.
     pub(super) fn observation(&mut self, chosen: &Chosen) {
         self.fact("observed", &chosen.observation);
         if !chosen.added.is_empty() {
@@ -82,6 +98,7 @@ impl Results {
         self.field("added_variables", &chosen.added);
     }
 
+    /// Records how a sample was drawn, and its size.
     pub(super) fn sample(&mut self, sampling: &Sampling, traces: usize, symbols: usize) {
         let cut = match sampling.length.stop {
             0.0 => "not cut at random".to_owned(),
@@ -104,41 +121,32 @@ impl Results {
 
     /// Records the mean errors of learned against true values.
     pub(super) fn errors(&mut self, outcomes: &[Outcome]) {
-        let probabilities = outcomes
-            .iter()
-            .filter_map(|it| it.absolute_error().zip(it.kl_error()))
-            .collect_vec();
-        if probabilities.is_empty() {
+        let Some(MeanErrors {
+            count,
+            absolute,
+            kl,
+            infinite,
+        }) = MeanErrors::of(outcomes)
+        else {
             return;
-        }
-        let mean = |values: &[f64]| {
-            (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
         };
-        let (absolute, kl): (Vec<f64>, Vec<f64>) = probabilities.into_iter().unzip();
-        let finite = kl
-            .iter()
-            .copied()
-            .filter(|error| error.is_finite())
-            .collect_vec();
-        let infinite = kl.len() - finite.len();
-        let mut text = format!("absolute {:.2e}", mean(&absolute).unwrap_or_default());
-        text.extend(mean(&finite).map(|kl| format!(", KL {kl:.2e}")));
+        let mut text = format!("absolute {absolute:.2e}");
+        text.extend(kl.map(|kl| format!(", KL {kl:.2e}")));
         text.extend((infinite > 0).then(|| format!(" (KL is infinite for {infinite})")));
-        self.fact(
-            "mean error",
+        text.extend((count < outcomes.len()).then(|| {
             format!(
-                "{text}, over {} of {} values that are probabilities",
-                kl.len(),
-                outcomes.len()
-            ),
-        );
-        self.field("mean_abs_error", mean(&absolute));
-        self.field("mean_kl_error", mean(&finite));
+                "; probabilities only, {count} of {}",
+                counted(outcomes.len(), "value")
+            )
+        }));
+        self.fact("mean error", text);
+        self.field("mean_abs_error", absolute);
+        self.field("mean_kl_error", kl);
         self.field("infinite_kl_errors", infinite);
     }
 
     /// Records how well a model fits the traces that it was learned from.
-    pub(super) fn fit(&mut self, learned: &Model, traces: &Traces) {
+    fn fit(&mut self, learned: &Model, traces: &Traces) {
         let Some(fit) = fit(learned, traces) else {
             return;
         };
@@ -160,22 +168,15 @@ impl Results {
         let Some((widest, advice)) = advise_on_widest(outcomes, learned) else {
             return;
         };
-        let line = |Advice {
-                        state,
-                        symbol,
-                        input,
-                        count,
-                        standard_error,
-                    }: &Advice| {
-            let input = input
-                .as_ref()
-                .map(|input| format!(", input {input}"))
-                .unwrap_or_default();
-            let steps = counted(*count as usize, "step");
-            format!(
-                "\n  state {} ({symbol}){input}: {steps}, standard error {standard_error:.1e}",
-                state.0
-            )
+        let line = |place: &Advice| {
+            let (state, symbol, error) = (place.state.0, &place.symbol, place.standard_error);
+            let input = place
+                .input
+                .iter()
+                .map(|it| format!(", input {it}"))
+                .join("");
+            let steps = counted(place.count as usize, "step");
+            format!("\n  state {state} ({symbol}){input}: {steps}, standard error {error:.1e}")
         };
         let property = &widest.question.text;
         self.fact(

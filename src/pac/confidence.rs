@@ -1,26 +1,9 @@
 //! Confidence intervals for a probability that hold at all sample sizes at once.
 
-/// The numbers from `low` to `high`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Interval {
-    /// The least.
-    pub low: f64,
-    /// The greatest.
-    pub high: f64,
-}
-
-impl Interval {
-    /// The probabilities within `radius` of `centre`.
-    pub(super) fn around(centre: f64, radius: f64) -> Self {
-        Self {
-            low: (centre - radius).max(0.0),
-            high: (centre + radius).min(1.0),
-        }
-    }
-}
+use crate::interval::Interval;
 
 /// The Kullback-Leibler divergence of a coin with bias `p` from one with bias `q`.
-pub(super) fn divergence(p: f64, q: f64) -> f64 {
+pub(crate) fn divergence(p: f64, q: f64) -> f64 {
     let term = |p: f64, q: f64| if p == 0.0 { 0.0 } else { p * (p / q).ln() };
     term(p, q) + term(1.0 - p, 1.0 - q)
 }

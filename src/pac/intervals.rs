@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::Request;
 use super::claim::Number;
-use super::confidence::{Interval, plausible};
+use super::confidence::plausible;
 use super::curiosity;
 use super::robust::{Effort, Robust};
 use super::rule::{Rule, within_reach};
@@ -20,6 +20,7 @@ use crate::diagnostic::{Error, Result};
 use crate::export::{Branch, write_prism_with};
 use crate::graph::{Components, bottom_components};
 use crate::ids::{Id, ModelKind, StateId};
+use crate::interval::Interval;
 use crate::model::Model;
 use crate::solve::{Horizon, Solver};
 use crate::sparse::Matrix;

@@ -17,7 +17,9 @@ mod sampler;
 mod slides;
 mod visits;
 
-pub use confidence::Interval;
+#[doc(no_inline)]
+pub use crate::interval::Interval;
+pub(crate) use confidence::divergence;
 pub use intervals::IntervalModel;
 pub use mode::Mode;
 pub use slides::{SlidesRow, slides_system, slides_table};
@@ -31,6 +33,7 @@ use self::sampler::{Sampler, support_of};
 use self::visits::Visits;
 use crate::check::{Answer, check};
 use crate::diagnostic::{Error, Result};
+use crate::graph::{all_states, reachable, set_of};
 use crate::model::{Initial, Model};
 use crate::progress::{Progress, Silent};
 use crate::syntax::Property;
@@ -81,6 +84,16 @@ pub struct Estimate {
     pub bounds: Option<Interval>,
     /// Whether a threshold lies within those bounds, so that the verdict could be wrong.
     pub is_undecided: bool,
+}
+
+impl Certificate {
+    /// The states that the model can reach. The frequency estimate also lists those that no run
+    /// came to.
+    pub fn reachable_states(&self) -> usize {
+        let matrix = &self.model.transitions;
+        let starts = set_of(matrix, &self.model.initial.states());
+        reachable(matrix, &starts, &all_states(matrix)).count_ones(..)
+    }
 }
 
 impl Request {
@@ -158,7 +171,7 @@ pub fn certify(
         Ok(Estimate {
             learned: share.map_or(learned, |share| Ok(Answer::Number(share)))?,
             bounds: Some(bounds),
-            is_undecided: threshold.is_some_and(|at| (bounds.low..=bounds.high).contains(&at)),
+            is_undecided: threshold.is_some_and(|at| bounds.contains(at)),
         })
     };
     let learned = claims.iter().zip(check(&model, properties, progress));

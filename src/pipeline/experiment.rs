@@ -1,143 +1,17 @@
 //! Learning from a known model, to see how close the result is.
 
-use std::borrow::Cow;
-
-use itertools::Itertools;
-
-use super::{Engine, Outcome, Question, Subject, add_intervals};
-use crate::check::Answer;
-use crate::diagnostic::Result;
+use super::{Outcome, Question, Truth, add_intervals};
+use crate::diagnostic::{Error, Result};
 use crate::evaluate::rivals;
-use crate::explore::ExploreOptions;
 use crate::learn::{Method, learn};
-use crate::model::{Label, Model};
-use crate::observe::{Chosen, View, reinterpret};
+use crate::model::Model;
+use crate::observe::{Chosen, View};
 use crate::progress::{Progress, Silent};
-use crate::simulate::{Sampling, Simulator};
-use crate::syntax::PropertyFile;
+use crate::simulate::{Sampling, Simulator, Size};
 use crate::trace::Traces;
 
-/// A true model, built and checked.
-pub struct Truth<'a> {
-    /// Where it comes from.
-    pub subject: Subject<'a>,
-    /// Its states.
-    pub model: Cow<'a, Model>,
-    /// What is asked of it.
-    pub questions: Vec<Question>,
-    /// The answer to each question.
-    pub answers: Vec<Result<Answer>>,
-    engine: &'a Engine,
-}
-
-impl<'a> Truth<'a> {
-    /// Builds the model, and has `engine` check the properties.
-    pub fn new(
-        subject: Subject<'a>,
-        properties: &PropertyFile,
-        options: &ExploreOptions,
-        engine: &'a Engine,
-        progress: &dyn Progress,
-    ) -> Result<Self> {
-        let questions = subject.questions(properties)?;
-        let model = subject.build(options, progress)?;
-        let answers = engine.answer(&model, Some(&subject), &questions, progress)?;
-        Ok(Self {
-            subject,
-            model,
-            questions,
-            answers,
-            engine,
-        })
-    }
-
-    /// Checks another model, and sets its values beside the true ones.
-    ///
-    /// A model that was learned from simulated traces knows only their symbols. It gets the labels,
-    /// variables and rewards that those stand for.
-    pub fn compare(
-        &self,
-        other: &Subject<'_>,
-        learned: &mut Model,
-        progress: &dyn Progress,
-    ) -> Result<Vec<Outcome>> {
-        let mut questions = self.questions.clone();
-        if let Some(view) = self.view_for(learned)? {
-            if self
-                .model
-                .outputs
-                .as_ref()
-                .is_none_or(|outputs| outputs.end.is_none())
-            {
-                learned.rest_before_the_end();
-            }
-            view.dress(&self.model, learned);
-            questions = self.questions_through(&view);
-        } else if learned.outputs.is_some() {
-            for name in self.model.labels.keys() {
-                learned
-                    .labels
-                    .entry(name.clone())
-                    .or_insert(Label::States(Vec::new()));
-            }
-        }
-        let values = self
-            .engine
-            .answer(learned, Some(other), &questions, progress)?;
-        Ok(self.outcomes(&questions, values))
-    }
-
-    /// The view through which `learned` saw this model, if it has nothing but those symbols.
-    fn view_for(&self, learned: &Model) -> Result<Option<View>> {
-        let Some(outputs) = &learned.outputs else {
-            return Ok(None);
-        };
-        let is_bare = learned.rewards.is_empty()
-            && learned
-                .labels
-                .keys()
-                .all(|name| name == "deadlock" || outputs.names.find(name).is_some());
-        let shown = outputs
-            .of_state
-            .iter()
-            .unique()
-            .filter(|&&output| outputs.end.as_ref().is_none_or(|end| end.symbol != output));
-        let symbols = shown
-            .map(|&output| outputs.names.name(output))
-            .collect_vec();
-        let observation = is_bare
-            .then(|| reinterpret(&self.model, &symbols))
-            .transpose()?
-            .flatten();
-        observation
-            .map(|it| View::new(&self.model, &it, &Question::askable(&self.questions)))
-            .transpose()
-    }
-
-    /// The questions, with an error in place of each that the view cannot answer.
-    fn questions_through(&self, view: &View) -> Vec<Question> {
-        let mut questions = self.questions.clone();
-        for question in &mut questions {
-            let objection = question
-                .property
-                .as_ref()
-                .ok()
-                .and_then(|it| view.objection(&self.model, it));
-            if let Some(objection) = objection {
-                question.property = Err(objection);
-            }
-        }
-        questions
-    }
-
-    fn outcomes(&self, questions: &[Question], values: Vec<Result<Answer>>) -> Vec<Outcome> {
-        let mut outcomes = Outcome::all(questions, values);
-        for (outcome, truth) in outcomes.iter_mut().zip(&self.answers) {
-            outcome.truth = Some(truth.clone());
-        }
-        outcomes
-    }
-}
+/// The learners take no larger sample, so it is refused before it fills the memory.
+const LARGEST_SAMPLE: u64 = 1 << 31;
 
 /// A true model and what its traces show, for any number of trials.
 pub struct Experiment<'a> {
@@ -151,6 +25,7 @@ pub struct Experiment<'a> {
 }
 
 /// One sample, what was learned from it, and how close that is.
+#[derive(Clone, Debug)]
 pub struct Trial {
     /// The sample.
     pub traces: Traces,
@@ -189,6 +64,11 @@ impl<'a> Experiment<'a> {
         method: &Method,
         progress: &dyn Progress,
     ) -> Result<Trial> {
+        let (Size::Symbols(size) | Size::Traces(size)) = sampling.size;
+        if size >= LARGEST_SAMPLE {
+            let message = format!("a sample of {size} is too large to learn from");
+            return Err(Error::new(message).help("ask for at most 1g symbols"));
+        }
         let traces = self.simulator()?.sample(sampling, progress)?;
         let learned = self.learn(&traces, method, progress)?;
         let outcomes = self.check(&learned, progress)?;

@@ -3,9 +3,13 @@
 use super::Question;
 use crate::check::Answer;
 use crate::diagnostic::{Error, Result};
-use crate::evaluate::Interval;
+use crate::interval::Interval;
+use crate::pac::divergence;
 use crate::report::Cell;
 use crate::syntax::{ExprKind, Quantity};
+
+/// A probability this close to 1 is 1.
+const ROUNDING: f64 = 1e-13;
 
 /// A property's value on a model and, where there is one, on the true model.
 #[derive(Clone, Debug)]
@@ -16,26 +20,35 @@ pub struct Outcome {
     pub truth: Option<Result<Answer>>,
     /// The value on the model at hand, which is the learned one if there are two.
     pub value: Result<Answer>,
-    /// The 95% interval around a learned value.
-    pub interval: Option<Interval>,
+    /// The 95% interval around a learned value. For a Boolean, whether it surely and possibly holds.
+    pub interval: Option<Interval<Answer>>,
 }
 
 /// The Kullback-Leibler distance from a true to a learned probability, in nats: equation 5 of Mao
 /// et al. It is infinite where the learned model is wrongly certain.
-pub fn kl_error(truth: f64, learned: f64) -> f64 {
-    let term = |p: f64, q: f64| {
-        if p > 0.0 {
-            p * (p / q.max(0.0)).ln()
-        } else {
-            0.0
-        }
-    };
-    (term(truth, learned) + term(1.0 - truth, 1.0 - learned)).max(0.0)
+fn kl_error(truth: f64, learned: f64) -> f64 {
+    // A certainty that is a sum can fall short of 1, and that must not decide what is infinite.
+    let rounded = |chance: f64| if chance > 1.0 - ROUNDING { 1.0 } else { chance };
+    divergence(rounded(truth), rounded(learned)).max(0.0)
 }
 
 impl Outcome {
+    /// The names of all the columns that [`Self::cells`] can have.
+    pub(crate) const COLUMNS: [&str; 10] = [
+        "property",
+        "value",
+        "true",
+        "learned",
+        "low",
+        "high",
+        "abs_error",
+        "kl_error",
+        "name",
+        "error",
+    ];
+
     /// One for each question, with no true value and no interval yet.
-    pub fn all(questions: &[Question], values: Vec<Result<Answer>>) -> Vec<Self> {
+    pub(crate) fn all(questions: &[Question], values: Vec<Result<Answer>>) -> Vec<Self> {
         let outcome = |(question, value): (&Question, _)| Self {
             question: question.clone(),
             truth: None,
@@ -61,7 +74,7 @@ impl Outcome {
         Some(distance(truth.0, learned.0).max(distance(truth.1, learned.1)))
     }
 
-    /// The [`kl_error`], if the property is a probability.
+    /// The Kullback-Leibler distance from the true to the learned value, if it is a probability.
     pub fn kl_error(&self) -> Option<f64> {
         let ExprKind::Query(query) = &self.question.property.as_ref().ok()?.expr.kind else {
             return None;
@@ -77,7 +90,7 @@ impl Outcome {
     }
 
     /// The cells of its row. Which columns there are depends only on whether there is a true model.
-    pub fn cells(&self) -> Vec<(&'static str, Cell)> {
+    pub(crate) fn cells(&self) -> Vec<(&'static str, Cell)> {
         let error = self.error();
         let shown = |answer: &Result<Answer>| {
             answer
@@ -110,6 +123,34 @@ impl Outcome {
     }
 }
 
+/// The mean errors of the learned values that are probabilities.
+pub(crate) struct MeanErrors {
+    /// How many there are.
+    pub count: usize,
+    pub absolute: f64,
+    /// Over the finite errors, if there are any.
+    pub kl: Option<f64>,
+    /// How many KL errors are infinite.
+    pub infinite: usize,
+}
+
+impl MeanErrors {
+    pub fn of(outcomes: &[Outcome]) -> Option<Self> {
+        let errors = |it: &Outcome| it.absolute_error().zip(it.kl_error());
+        let (absolute, mut kl): (Vec<f64>, Vec<f64>) = outcomes.iter().filter_map(errors).unzip();
+        kl.retain(|error| error.is_finite());
+        let mean = |values: &[f64]| {
+            (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
+        };
+        Some(Self {
+            count: absolute.len(),
+            absolute: mean(&absolute)?,
+            kl: mean(&kl),
+            infinite: absolute.len() - kl.len(),
+        })
+    }
+}
+
 impl From<Answer> for Cell {
     fn from(answer: Answer) -> Self {
         match answer {
@@ -130,5 +171,15 @@ mod tests {
         assert!((kl_error(0.0, 0.5) - 2.0_f64.ln()).abs() < 1e-15);
         assert_eq!([kl_error(0.0, 0.0), kl_error(1.0, 1.0)], [0.0; 2]);
         assert_eq!([kl_error(0.1, 0.0), kl_error(0.1, 1.0)], [f64::INFINITY; 2]);
+    }
+
+    #[test]
+    fn rounding_does_not_decide_what_is_certain() {
+        let sum: f64 = [0.1; 10].iter().sum();
+        assert!(sum < 1.0);
+        assert_eq!(
+            [kl_error(sum, 1.0), kl_error(0.9, sum)],
+            [0.0, f64::INFINITY]
+        );
     }
 }

@@ -1,7 +1,5 @@
 //! Properties, made ready for one model.
 
-use itertools::Itertools;
-
 use crate::diagnostic::Result;
 use crate::semantics::{Constants, Scope, resolve_properties};
 use crate::syntax::{Property, PropertyFile};
@@ -19,7 +17,11 @@ pub struct Question {
 
 impl Question {
     /// The properties of a file, for a model with this scope.
-    pub fn all(file: &PropertyFile, constants: &Constants, scope: &Scope) -> Result<Vec<Self>> {
+    pub(crate) fn all(
+        file: &PropertyFile,
+        constants: &Constants,
+        scope: &Scope,
+    ) -> Result<Vec<Self>> {
         let resolved = resolve_properties(file, constants, scope)?;
         let question = |(written, property): (&Property, _)| {
             let text = match written.expr.span.text() {
@@ -36,15 +38,16 @@ impl Question {
     }
 
     /// The properties that can be asked.
+    #[doc(hidden)]
     pub fn askable(questions: &[Self]) -> Vec<Property> {
         questions
             .iter()
             .filter_map(|question| question.property.clone().ok())
-            .collect_vec()
+            .collect()
     }
 
     /// Spreads results for [`Question::askable`] over all the questions.
-    pub fn spread<T>(questions: &[Self], results: Vec<Result<T>>) -> Vec<Result<T>> {
+    pub(crate) fn spread<T>(questions: &[Self], results: Vec<Result<T>>) -> Vec<Result<T>> {
         let mut results = results.into_iter();
         let result = |question: &Self| match &question.property {
             Ok(_) => results

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::path::Path;
 
+use super::Question;
 use crate::diagnostic::Result;
 use crate::explore::{ExploreOptions, WantedRewards, explore};
 use crate::import::ModelFile;
@@ -13,9 +14,7 @@ use crate::semantics::{Constants, Scope, System};
 use crate::simulate::{Simulator, survey};
 use crate::syntax::{Property, PropertyFile};
 
-use super::Question;
-
-/// [`Subject::overview`] builds the whole model if it has no more states than this.
+/// An overview is the whole model if it has no more states than this.
 const OVERVIEW_STATES: usize = 50_000;
 
 /// A model that is ready to be built, simulated or asked about.
@@ -92,7 +91,7 @@ impl<'a> Subject<'a> {
 
     /// Hands `work` a simulator that shows what `observe` names or, if that is empty, the default
     /// for these properties. It does not build a large model.
-    pub fn with_simulator<T>(
+    pub(crate) fn with_simulator<T>(
         &self,
         observe: &[String],
         properties: &[Property],
@@ -113,7 +112,7 @@ impl<'a> Subject<'a> {
     }
 
     /// Enough of the model to choose an observation: all of a small one, and a part of a large one.
-    pub fn overview(&self) -> Result<Cow<'a, Model>> {
+    fn overview(&self) -> Result<Cow<'a, Model>> {
         let options = ExploreOptions {
             state_limit: OVERVIEW_STATES,
             rewards: WantedRewards::Only(Vec::new()),

@@ -11,10 +11,10 @@ use crate::progress::Progress;
 /// Gives each outcome on `model` that has a value its 95% interval, if the model has counts.
 ///
 /// `rivals` gives the models of [`crate::evaluate::rivals`], or none if the traces are gone.
-pub fn add_intervals(
+pub(crate) fn add_intervals<R: AsRef<[Model]>>(
     outcomes: &mut [Outcome],
     model: &Model,
-    rivals: impl FnOnce() -> Result<Vec<Model>>,
+    rivals: impl FnOnce() -> Result<R>,
     seed: u64,
     progress: &dyn Progress,
 ) -> Result<()> {
@@ -30,7 +30,7 @@ pub fn add_intervals(
     let (slots, asked): (Vec<_>, Vec<_>) = answered.unzip();
     if !asked.is_empty() {
         progress.stage("learning from each half", None);
-        let found = intervals(model, &rivals()?, &asked, seed, progress);
+        let found = intervals(model, rivals()?.as_ref(), &asked, seed, progress);
         slots
             .into_iter()
             .zip_eq(found)
@@ -42,7 +42,7 @@ pub fn add_intervals(
 /// The outcome with the widest interval, and where more data would narrow it.
 ///
 /// The width of a value above 1 is taken relative to the value.
-pub fn advise_on_widest<'a>(
+pub(crate) fn advise_on_widest<'a>(
     outcomes: &'a [Outcome],
     model: &Model,
 ) -> Option<(&'a Outcome, Vec<Advice>)> {

@@ -11,12 +11,12 @@ use crate::explore::ExploreOptions;
 use crate::import::ModelFile;
 use crate::learn::{Epsilon, Method, Sample};
 use crate::model::Model;
-use crate::pipeline::{Engine, Experiment, Outcome, Subject, Truth};
+use crate::pipeline::{Engine, Experiment, Outcome, Subject, Truth, trace_length};
 use crate::progress::Silent;
 use crate::report::{Cell, Series, Table};
 use crate::semantics::Constants;
 use crate::simulate::{Length, Sampling, Size};
-use crate::study::{Common, Point, Record, Spread, Study, digest_of_model, digest_of_text};
+use crate::study::{Common, Point, Record, Spread, Study};
 use crate::syntax::{self, PropertyFile, parse_program, parse_properties};
 
 pub(super) const SOURCE: &str = "Mao, Chen, Jaeger, Nielsen, Larsen and Nielsen, Learning \
@@ -100,14 +100,11 @@ impl Case {
 
     /// The settings of its cells. `more` is whatever else is asked of each model.
     pub fn common(&self, checker: &str, more: &str) -> Result<Common> {
+        let asked = format!("{}{more}", self.properties);
         Ok(Common {
-            model: self.name.to_owned(),
-            model_digest: digest_of_model(&self.file)?,
-            properties_digest: digest_of_text(&format!("{}{more}", self.properties)),
-            observe: (!self.observe.is_empty()).then(|| self.observe.join(",")),
             stop: self.stop,
             checker: checker.to_owned(),
-            intervals: false,
+            ..Common::new(self.name, &self.file, &asked, &self.observe)?
         })
     }
 
@@ -119,10 +116,7 @@ impl Case {
         let truth = Truth::new(subject, &self.properties, &options, &self.engine, &Silent)?;
         let experiment = Experiment::new(truth, &self.observe)?;
         let simulator = experiment.simulator()?;
-        let length = match self.stop {
-            Some(stop) => Length::geometric(stop),
-            None => simulator.suitable_length()?,
-        };
+        let length = trace_length(&simulator, self.stop)?;
         let size = Size::Traces(PILOT_TRACES);
         let pilot = simulator.sample(
             &Sampling {

@@ -16,7 +16,6 @@ use crate::check::Answer;
 use crate::diagnostic::{Error, Result, Source};
 use crate::ids::StateId;
 use crate::model::{Model, Outputs};
-use crate::pipeline::Outcome;
 use crate::progress::Progress;
 use crate::sparse::Matrix;
 use crate::study::{Job, Runner, Spread};
@@ -183,11 +182,7 @@ impl<'a> Formulas<'a> {
             }
             let answers = fixed.iter().map(|&value| Ok(Answer::Number(value)));
             let truth = &self.instance.experiment.truth;
-            let mut outcomes = Outcome::all(&truth.questions, answers.collect());
-            for (outcome, answer) in outcomes.iter_mut().zip(&truth.answers) {
-                outcome.truth = Some(answer.clone());
-            }
-            Ok(outcomes)
+            Ok(truth.outcomes(&truth.questions, answers.collect()))
         })
     }
 

@@ -95,6 +95,16 @@ impl Constants {
     }
 }
 
+impl std::str::FromStr for Constants {
+    type Err = Error;
+
+    /// Reads a text such as `N=4,p=0.5`.
+    fn from_str(text: &str) -> Result<Self> {
+        let only = Self::sweep(&[text.to_owned()])?.into_iter().exactly_one();
+        only.map_err(|_| Error::new(format!("`{text}` has a range, and not one value each")))
+    }
+}
+
 impl fmt::Display for Constants {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.iter()

@@ -14,4 +14,4 @@ pub use dossier::Dossier;
 pub use overview::{Spread, Study};
 pub use record::{RESULTS_FILE, Record};
 pub use runner::{Job, Runner};
-pub use settings::{Common, Point, Settings, digest_of_model, digest_of_text};
+pub use settings::{Common, Point, Settings};

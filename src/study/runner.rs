@@ -23,6 +23,20 @@ pub struct Job {
 }
 
 impl Job {
+    /// The cell of one true model at one point.
+    pub fn new(
+        common: &Common,
+        constants: &Constants,
+        point: Point,
+        folder: Option<PathBuf>,
+    ) -> Self {
+        Self {
+            settings: Settings::new(common, constants, &point),
+            point,
+            folder,
+        }
+    }
+
     /// The cell in its folder, if that is finished and has these very settings.
     pub fn finished(&self) -> Option<Record> {
         let record = Record::read(self.folder.as_ref()?).ok()??;
@@ -76,13 +90,10 @@ impl<'a> Runner<'a> {
         measure: impl Fn(&Shared, &Job) -> Result<Map<String, Value>> + Sync,
     ) -> Result<()> {
         let job = |&point: &Point| {
-            let settings = Settings::new(&self.common, constants, &point);
-            let cells = self.folder.map(|folder| folder.join("cells"));
-            Job {
-                folder: cells.map(|cells| cells.join(settings.folder_name())),
-                settings,
-                point,
-            }
+            let mut job = Job::new(&self.common, constants, point, None);
+            let name = job.settings.folder_name();
+            job.folder = self.folder.map(|folder| folder.join("cells").join(name));
+            job
         };
         let jobs = points
             .iter()

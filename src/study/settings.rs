@@ -10,6 +10,7 @@ use crate::diagnostic::Result;
 use crate::export::write_json;
 use crate::import::ModelFile;
 use crate::learn::Method;
+use crate::pipeline::Outcome;
 use crate::report::Cell;
 use crate::semantics::Constants;
 use crate::simulate::Size;
@@ -19,9 +20,9 @@ use crate::simulate::Size;
 pub struct Common {
     /// The name of the model's file, without its folder.
     pub model: String,
-    /// From [`digest_of_model`].
+    /// A checksum of the model.
     pub model_digest: String,
-    /// The [`digest_of_text`] of the properties.
+    /// A checksum of the properties.
     pub properties_digest: String,
     /// What traces show, if not the default.
     pub observe: Option<String>,
@@ -31,6 +32,22 @@ pub struct Common {
     pub checker: String,
     /// Whether values get intervals.
     pub intervals: bool,
+}
+
+impl Common {
+    /// For the built-in checker, with the default trace length and no intervals. `properties` is
+    /// the text of all that is asked.
+    pub fn new(name: &str, file: &ModelFile, properties: &str, observe: &[String]) -> Result<Self> {
+        Ok(Self {
+            model: name.to_owned(),
+            model_digest: digest_of_model(file)?,
+            properties_digest: digest_of_text(properties),
+            observe: (!observe.is_empty()).then(|| observe.join(",")),
+            stop: None,
+            checker: "builtin".to_owned(),
+            intervals: false,
+        })
+    }
 }
 
 /// What tells the cells of one true model apart.
@@ -73,9 +90,17 @@ pub struct Settings {
     pub version: String,
 }
 
-/// The columns of a study's tables that are neither settings nor constants.
-const RESULT_COLUMNS: &str = "property true learned low high abs_error kl_error name error states \
-                              learned_states seeds measure mean deviation least most";
+/// The columns of a study's tables that are no setting, constant or part of an outcome.
+const OWN_COLUMNS: [&str; 8] = [
+    "states",
+    "learned_states",
+    "seeds",
+    "measure",
+    "mean",
+    "deviation",
+    "least",
+    "most",
+];
 
 impl Settings {
     /// The settings of a cell that this program is to compute.
@@ -105,8 +130,8 @@ impl Settings {
         };
         others.shift_remove("constants");
         let constants = self.constants.iter().map(|(name, value)| {
-            let is_taken =
-                others.contains_key(name) || RESULT_COLUMNS.split(' ').contains(&name.as_str());
+            let mut taken = Outcome::COLUMNS.iter().chain(&OWN_COLUMNS);
+            let is_taken = others.contains_key(name) || taken.any(|taken| taken == name);
             let prefix = if is_taken { "const " } else { "" };
             (format!("{prefix}{name}"), cell_of(value))
         });
@@ -139,14 +164,14 @@ impl Settings {
 }
 
 /// A checksum that changes with the text.
-pub fn digest_of_text(text: &str) -> String {
+fn digest_of_text(text: &str) -> String {
     let mut sum = Crc::new();
     sum.update(text.as_bytes());
     spell(&sum)
 }
 
 /// A checksum that changes with the model, but not with its comments or layout.
-pub fn digest_of_model(file: &ModelFile) -> Result<String> {
+fn digest_of_model(file: &ModelFile) -> Result<String> {
     match file {
         ModelFile::Program(program) => Ok(digest_of_text(&program.to_string())),
         ModelFile::Explicit(model) => {

@@ -153,6 +153,7 @@ fn broken_input_is_located() {
         ("bad.props", "\nP=? [ F ];"),
         ("empty.props", "// none\n"),
         ("t.txt", "a,i,b\na,i\n"),
+        ("log.csv", "case,activity\n1,a\n"),
     ]);
     for (words, place) in [
         ("run sum.pm retry.props", "sum.pm:4"),
@@ -165,6 +166,17 @@ fn broken_input_is_located() {
         ("check slot.nm --const r=3,n=4", "`n`"),
         ("simulate retry.pm --observe atempt", "attempt"),
         ("simulate retry.pm -o retry.pm", "is an input"),
+        ("check retry.pm -o retry.pm", "is an input"),
+        ("run retry.pm retry.props --kind mdp", "kind is dtmc"),
+        ("run retry.pm retry.props --symbols 100g", "too large"),
+        ("run log.csv retry.props", "tracemark learn"),
+        ("check retry.pm P=?[F~step=3]", "--property"),
+        (
+            "check retry.pm --property P=?[F<=k~step=3] --const k=1",
+            "const int k;",
+        ),
+        ("pac slot.nm --const r=3", "no property"),
+        ("pac retry.pm --mode failure", "no property"),
         (
             "run retry.pm retry.props --checker prism --checker-path no-such-prism",
             "no-such-prism",
@@ -186,6 +198,9 @@ fn a_wrong_command_line_has_status_2() {
         "check slot.nm --const r",
         "simulate slot.nm --const r=1:3",
         "learn traces.txt -o model.xyz",
+        "run retry.pm retry.props --out retry.pm/results",
+        "check retry.pm --threads 100000",
+        "check slot.nm --const r=1:2 -o slot.dot",
     ] {
         assert_eq!(
             folder.command(words).output().unwrap().status.code(),
@@ -193,6 +208,98 @@ fn a_wrong_command_line_has_status_2() {
             "{words}"
         );
     }
+}
+
+#[test]
+fn a_mistake_in_the_command_line_says_what_to_write() {
+    let folder = Folder::with(&[]);
+    for (words, advice) in [
+        ("run retry.pm retry.props --ends cut", "learn, score"),
+        ("run retry.pm retry.props --symbols 100,000", "100k"),
+        ("run retry.pm retry.props -o results.csv", "--format csv"),
+    ] {
+        let error = folder.command(words).output().unwrap().stderr;
+        assert!(
+            String::from_utf8(error).unwrap().contains(advice),
+            "{words}"
+        );
+    }
+}
+
+#[test]
+fn kind_names_what_a_model_file_leaves_open() {
+    let race = "module m s : [0..2]; [] s=0 -> (s'=1); [] s=0 -> (s'=2); endmodule";
+    let folder = Folder::with(&[("race.prism", race)]);
+    let report = folder.json("run race.prism --kind dtmc --property P=?[F~s=1] --symbols 5k");
+    assert_eq!(rows(&report)[0]["true"], 0.5);
+    assert_near(&rows(&report)[0]["learned"], 0.5, 0.05);
+    assert_eq!(folder.json("check race.prism")["kind"], "mdp");
+    assert_eq!(
+        folder.stdout("simulate retry.pm --traces 9 --kind dtmc"),
+        folder.stdout("simulate retry.pm --traces 9")
+    );
+}
+
+#[test]
+fn learn_takes_a_property_file_for_what_it_is() {
+    let folder = Folder::with(&[("t.txt", "a,b\na,c\n"), ("p.props", r#"P=? [ F "b" ]"#)]);
+    let report = folder.json("learn t.txt p.props");
+    assert_eq!(
+        (&report["traces"], &rows(&report)[0]["value"]),
+        (&json!(2), &json!(0.5))
+    );
+    assert!(
+        folder
+            .stdout("learn t.txt --format csv")
+            .contains("endmodule")
+    );
+}
+
+#[test]
+fn check_writes_the_model_with_all_its_rewards() {
+    let folder = Folder::with(&[]);
+    folder.stdout("check retry.pm -o listed.json -o listed.pm -o listed.svg -o listed.html");
+    let values =
+        |model: &str| folder.json(&format!("check {model} retry.props"))["results"].clone();
+    assert_eq!(
+        [values("listed.json"), values("listed.pm")],
+        [values("retry.pm"), values("retry.pm")]
+    );
+    assert!(folder.read("listed.svg").contains("attempt=3"));
+}
+
+#[test]
+fn a_sweep_can_pick_the_reward_structure() {
+    let model = "dtmc module m s : bool; endmodule rewards true : 3; endrewards rewards true : 5; endrewards";
+    let folder = Folder::with(&[("m.pm", model), ("k.props", "const int k; R{k}=? [ I=0 ];")]);
+    let report = folder.json("check m.pm k.props --const k=1:2");
+    assert_eq!(
+        [&rows(&report)[0]["value"], &rows(&report)[1]["value"]],
+        [3.0, 5.0]
+    );
+}
+
+#[test]
+fn compare_takes_the_observation_and_names_missing_labels() {
+    let folder = Folder::with(&[("other.txt", "x,y\n")]);
+    folder.stdout("simulate retry.pm --observe step,attempt --symbols 5k -o traces.txt");
+    folder.stdout("learn traces.txt -o learned.json");
+    let words = "compare retry.pm learned.json retry.props";
+    let named = folder.json(&format!("{words} --observe step,attempt"));
+    assert_eq!(named["results"], folder.json(words)["results"]);
+    assert!(
+        folder
+            .error(&format!("{words} --observe step"))
+            .contains("no true state shows")
+    );
+    folder.stdout("learn other.txt -o other.json");
+    let unrelated = folder.json(r#"compare retry.pm other.json --property P=?[F"failed"]"#);
+    assert!(
+        unrelated["notes"][0]
+            .as_str()
+            .unwrap()
+            .contains(r#"no label "failed""#)
+    );
 }
 
 #[test]

@@ -205,3 +205,73 @@ fn misfits_are_named_and_fitting_traces_pass() {
         1
     );
 }
+
+/// It leaves its loop once in 100,000 steps, which a small sample does not show.
+const RARELY_LEAVES: &str = r#"
+dtmc module m s : [0..2]; [] s<2 -> 1e-5 : (s'=2) + 1-1e-5 : (s'=1-s); endmodule
+label "bad" = s=2; label "one" = s=1;
+rewards "bad" s=2 : 100; endrewards rewards "one" s=1 : 1; endrewards"#;
+
+#[test]
+fn every_form_of_property_allows_for_a_step_that_was_never_seen() {
+    let properties = r#"
+        R{"bad"}=? [ C<=50 ]; R{"bad"}=? [ S ]; R{"one"}=? [ C<=50 ]; R{"one"}=? [ C ];
+        1 - P=? [ F "bad" ]; filter(max, P=? [ F<=5 "bad" ], "one");
+        P>=1 [ X "one" ]; P>0.99 [ X "one" ]; R{"bad"}=? [ C<=0 ];"#;
+    let report = Folder::with(&[("m.pm", RARELY_LEAVES), ("m.props", properties)])
+        .json("run m.pm m.props --symbols 5k");
+    let rows = report["results"].as_array().unwrap();
+    let number = |it: &Value| {
+        it.as_f64()
+            .unwrap_or_else(|| it.as_str().unwrap().parse().unwrap())
+    };
+    for row in &rows[..6] {
+        let [truth, low, high] = ["true", "low", "high"].map(|column| number(&row[column]));
+        assert!(
+            row["true"] != row["learned"] && low <= truth && truth <= high,
+            "{row}"
+        );
+    }
+    assert!(
+        ends(&rows[2]).1 < 26.0 && ends(&rows[5]).1 < 0.01,
+        "{report}"
+    );
+    let verdict = |row: &Value| json!([row["low"], row["high"]]);
+    assert_eq!(
+        [verdict(&rows[6]), verdict(&rows[7])],
+        [json!([false, true]), json!([true, true])]
+    );
+    assert_eq!(ends(&rows[8]), (0.0, 0.0));
+}
+
+#[test]
+fn a_threshold_is_sure_just_outside_the_interval_of_its_number() {
+    let traces = ["s,a,win\n", "s,a,lose\n", "s,b,lose\n"]
+        .concat()
+        .repeat(50);
+    let ask = |query: &str| {
+        let options = format!(r#"--kind mdp --property {query}[F"win"]"#);
+        learn(&traces, &options)["results"][0].clone()
+    };
+    let (low, high) = ends(&ask("Pmax=?"));
+    for (bound, expected) in [
+        (low - 1e-3, [false, false]),
+        (low + 1e-3, [false, true]),
+        (high - 1e-3, [false, true]),
+        (high + 1e-3, [true, true]),
+    ] {
+        let row = ask(&format!("P<{bound}"));
+        assert_eq!([&row["low"], &row["high"]], expected, "{bound}");
+    }
+}
+
+#[test]
+fn traces_that_end_in_a_state_are_no_tries_of_its_inputs() {
+    let traces =
+        ["s\n", "s,x,ok\n"].concat().repeat(500) + "s,y,ok\n" + &"s,x,ok,x,bad\n".repeat(50);
+    let report = learn(
+        &traces,
+        r#"--kind mdp --ends final --property Pmax=?[X"bad"]"#,
+    );
+    assert!(ends(&report["results"][0]).1 > 0.1, "{report}");
+}

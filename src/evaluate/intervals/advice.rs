@@ -5,7 +5,8 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::extent::{Extent, affordable_checks, optimum};
-use super::redraw::{Redrawer, is_terminal, normalise};
+use super::redraw::normalise;
+use super::tally::{Tally, is_terminal};
 use crate::check::{check, state_values};
 use crate::ids::{Id, ModelKind, StateId};
 use crate::model::{Initial, Model};
@@ -42,23 +43,50 @@ pub struct Advice {
 /// Candidates are picked by a first-order guess, and then measured: each count is moved by its
 /// standard error, and the property is checked again.
 pub fn advise(model: &Model, property: &Property) -> Vec<Advice> {
-    let found = Redrawer::new(model).zip(model.outputs.as_ref());
-    let (Some((data, outputs)), Ok(values)) = (found, state_values(model, property)) else {
+    let Some(tally) = Tally::new(model) else {
         return Vec::new();
     };
-    let extent = Extent::new(&data, property);
-    let matrix = &model.transitions;
-    let tries = |row| {
-        data.counts.of_entry[matrix.positions(row)]
-            .iter()
-            .sum::<u64>()
+    let value_of = |model: &Model| {
+        let answer = check(model, std::slice::from_ref(property), &Silent).pop()?;
+        Some(answer.ok()?.ends()?.1)
     };
-    let visits = visits(
-        model,
-        property,
-        &values,
-        extent.steps.min(LOOKAHEAD).ceil() as usize,
-    );
+    let Some(value) = value_of(model).filter(|value| value.is_finite()) else {
+        return Vec::new();
+    };
+    let measure = |&(state, row): &(StateId, usize)| {
+        let positions = model.transitions.positions(row);
+        let heaviest = positions.k_largest_by_key(MOVED, |&at| tally.counts.of_entry[at]);
+        let moved = heaviest.filter_map(|at| value_of(&with_count_moved(&tally, row, at)));
+        let variance: f64 = moved.map(|moved| (moved - value).powi(2)).sum();
+        let output = tally.outputs.of_state[state.index()];
+        Advice {
+            state,
+            symbol: tally.outputs.names.name(output).to_owned(),
+            input: model.input_name(state, row).map(Into::into),
+            count: tally.tries(row),
+            standard_error: variance.sqrt(),
+        }
+    };
+    let mut advice: Vec<_> = candidates(&tally, property)
+        .par_iter()
+        .map(measure)
+        .collect();
+    // Anything less is the checker's own rounding.
+    advice.retain(|it| it.standard_error > 1e-5 * value.abs());
+    advice.sort_by(|a, b| b.standard_error.total_cmp(&a.standard_error));
+    advice.truncate(NAMED);
+    advice
+}
+
+/// The rows, with their states, that a first-order guess blames most for the noise.
+fn candidates(tally: &Tally<'_>, property: &Property) -> Vec<(StateId, usize)> {
+    let (model, matrix) = (tally.model, &tally.model.transitions);
+    let Ok(values) = state_values(model, property) else {
+        return Vec::new();
+    };
+    let extent = Extent::new(tally, property);
+    let steps = extent.steps.min(LOOKAHEAD).ceil() as usize;
+    let visits = visits(model, property, &values, steps);
     let guess = |&(_, row): &(StateId, usize)| {
         let mean = matrix.dot(row, &values) / matrix.row_sum(row);
         let spread: f64 = matrix
@@ -66,59 +94,17 @@ pub fn advise(model: &Model, property: &Property) -> Vec<Advice> {
             .map(|(target, weight)| weight * (values[target.index()] - mean).powi(2))
             .sum();
         // The small term ranks the rows where the states' values say nothing, as under `X X`.
-        visits[row].powi(2) * (spread / matrix.row_sum(row) + 1e-6) / tries(row).max(1) as f64
+        let variance = spread / matrix.row_sum(row) + 1e-6;
+        visits[row].powi(2) * variance / tally.tries(row).max(1) as f64
     };
-    let rows = matrix
+    let affordable = (affordable_checks(tally, [&extent]) / (4 * MOVED))
+        .clamp(*CANDIDATES.start(), *CANDIDATES.end());
+    matrix
         .states()
         .filter(|&state| !is_terminal(model, state))
-        .flat_map(|state| matrix.rows(state).map(move |row| (state, row)));
-    let noisy =
-        rows.filter(|&(_, row)| model.kind == ModelKind::Ctmc || matrix.positions(row).len() > 1);
-    let affordable = (affordable_checks(&data, &[extent]) / (4 * MOVED))
-        .clamp(*CANDIDATES.start(), *CANDIDATES.end());
-    let candidates = noisy
+        .flat_map(|state| matrix.rows(state).map(move |row| (state, row)))
+        .filter(|&(_, row)| model.kind == ModelKind::Ctmc || matrix.positions(row).len() > 1)
         .k_largest_by(affordable, |a, b| guess(a).total_cmp(&guess(b)))
-        .collect_vec();
-
-    let value_of = |model: &Model| {
-        Some(
-            check(model, std::slice::from_ref(property), &Silent)
-                .pop()?
-                .ok()?
-                .ends()?
-                .1,
-        )
-    };
-    let Some(value) = value_of(model).filter(|value| value.is_finite()) else {
-        return Vec::new();
-    };
-    let measure = |&(state, row): &(StateId, usize)| {
-        let heaviest = matrix
-            .positions(row)
-            .k_largest_by_key(MOVED, |&position| data.counts.of_entry[position]);
-        let moved =
-            heaviest.filter_map(|position| value_of(&with_count_moved(&data, row, position)));
-        Advice {
-            state,
-            symbol: outputs
-                .names
-                .name(outputs.of_state[state.index()])
-                .to_owned(),
-            input: model.input_name(state, row).map(Into::into),
-            count: tries(row),
-            standard_error: moved
-                .map(|moved| (moved - value).powi(2))
-                .sum::<f64>()
-                .sqrt(),
-        }
-    };
-    let mut advice: Vec<Advice> = candidates.par_iter().map(measure).collect();
-    advice.sort_by(|a, b| b.standard_error.total_cmp(&a.standard_error));
-    // Anything less is the checker's own rounding.
-    advice
-        .into_iter()
-        .filter(|it| it.standard_error > 1e-5 * value.abs())
-        .take(NAMED)
         .collect()
 }
 
@@ -161,14 +147,14 @@ fn visits(model: &Model, property: &Property, values: &[f64], steps: usize) -> V
 }
 
 /// The model with the count of one transition raised by its square root.
-fn with_count_moved(data: &Redrawer<'_>, moved_row: usize, position: usize) -> Model {
-    let matrix = &data.model.transitions;
+fn with_count_moved(tally: &Tally<'_>, moved_row: usize, position: usize) -> Model {
+    let matrix = &tally.model.transitions;
     let entries = |row| {
         let mut entries = matrix.entries(row).collect_vec();
         if row == moved_row {
-            let count = data.counts.of_entry[position].max(1) as f64;
+            let count = tally.counts.of_entry[position].max(1) as f64;
             entries[position - matrix.positions(row).start].1 *= 1.0 + count.sqrt().recip();
-            if data.model.kind != ModelKind::Ctmc {
+            if tally.model.kind != ModelKind::Ctmc {
                 normalise(&mut entries);
             }
         }
@@ -176,8 +162,6 @@ fn with_count_moved(data: &Redrawer<'_>, moved_row: usize, position: usize) -> M
             .into_iter()
             .map(|(target, weight)| (target.index(), weight))
     };
-    data.with_transitions(
-        Matrix::from_rows(matrix.states().map(|state| matrix.rows(state).map(entries))),
-        None,
-    )
+    let rows = matrix.states().map(|state| matrix.rows(state).map(entries));
+    tally.with_transitions(Matrix::from_rows(rows))
 }

@@ -1,11 +1,14 @@
 //! How far ahead a property looks. That sets what it costs to check, and how much of what it asks
 //! about could have gone unseen.
 
-use super::redraw::Redrawer;
+use super::tally::Tally;
 use crate::check::{needs, state_values};
 use crate::ids::ModelKind;
+use crate::interval::Interval;
 use crate::model::Model;
-use crate::syntax::{Expr, ExprKind, Optimum, Property, Quantity, RewardQuery, TemporalOp};
+use crate::syntax::{
+    Expr, ExprKind, FilterOp, Optimum, Property, Quantity, Query, RewardQuery, TemporalOp,
+};
 
 /// An event that never happened could be expected this often at most: ln(1 / 0.025).
 const UNSEEN_EVENTS: f64 = 3.69;
@@ -28,12 +31,10 @@ pub(super) enum Scale {
 
 impl Scale {
     pub(super) fn of(property: &Property) -> Self {
-        let ExprKind::Query(query) = &property.expr.kind else {
-            return Self::Other;
-        };
-        match query.quantity {
-            Quantity::Reward(..) => Self::Reward,
-            _ => Self::Probability,
+        match sole_query(property).map(|(_, query)| &query.quantity) {
+            Some(Quantity::Reward(..)) => Self::Reward,
+            Some(_) => Self::Probability,
+            None => Self::Other,
         }
     }
 
@@ -54,7 +55,10 @@ impl Scale {
     }
 }
 
-pub(super) struct Extent {
+/// What a property asks of the sample.
+pub(super) struct Extent<'a> {
+    model: &'a Model,
+    property: &'a Property,
     pub scale: Scale,
     /// Whether it names something that held in no learned state, or in all.
     pub rests_on_the_unseen: bool,
@@ -64,35 +68,35 @@ pub(super) struct Extent {
     pub bias: (f64, f64),
     /// How often something unseen could happen in a step, at most.
     unseen_rate: f64,
-    /// The steps in which it is decided: usually, and if it is waiting for the unseen.
-    exposure: (f64, f64),
+    /// The steps in which it is usually decided.
+    usual_exposure: f64,
+    /// The same if it is waiting for something that never happened.
+    longest_exposure: f64,
+    has_cut_traces: bool,
+    /// The transitions that one check visits.
     visits: f64,
 }
 
-impl Extent {
-    pub(super) fn new(data: &Redrawer<'_>, property: &Property) -> Self {
-        let model = data.model;
-        let steps = horizon(model, &property.expr, data.mean_rate);
+impl<'a> Extent<'a> {
+    pub(super) fn new(tally: &Tally<'a>, property: &'a Property) -> Self {
+        let model = tally.model;
+        let steps = horizon(model, &property.expr, tally.mean_rate);
         let rests_on_the_unseen = names_a_constant(model, property);
-        let mean_length = data.steps / data.traces;
-        let longest = if data.has_cut_traces {
+        let mean_length = tally.steps / tally.traces;
+        let longest = if tally.has_cut_traces {
             steps
         } else {
             steps.min(mean_length)
         };
-        let exposure = (
-            longest.min(mean_length).min(USUAL_STEPS) + 1.0,
-            longest + 1.0,
-        );
         // A scheduler can pick the one input that the sample spread its tries over.
         let choices = model.transitions.row_count() as f64 / model.state_count() as f64;
         let events = UNSEEN_EVENTS * choices
             + if rests_on_the_unseen {
-                data.novelties
+                tally.novelties
             } else {
                 0.0
             };
-        let unseen_rate = events / (data.steps + data.traces);
+        let unseen_rate = events / (tally.steps + tally.traces);
         let bias = match (model.kind, optimum(property)) {
             (ModelKind::Mdp, Some(Optimum::Max)) => (0.0, f64::INFINITY),
             (ModelKind::Mdp, Some(Optimum::Min)) => (f64::NEG_INFINITY, 0.0),
@@ -109,50 +113,97 @@ impl Extent {
         let visits =
             model.transition_count() as f64 * (sweeps.unwrap_or(USUAL_STEPS) + SET_UP_VISITS);
         Self {
+            model,
+            property,
             scale: Scale::of(property),
             rests_on_the_unseen,
             steps,
             bias,
             unseen_rate,
-            exposure,
+            usual_exposure: longest.min(mean_length).min(USUAL_STEPS) + 1.0,
+            longest_exposure: longest + 1.0,
+            has_cut_traces: tally.has_cut_traces,
             visits,
         }
     }
 
-    /// Widens the interval of a value that is 0, 1 or infinite for all that the sample can tell.
-    pub(super) fn allow_for_the_unseen(&self, value: f64, low: f64, high: f64) -> (f64, f64) {
+    /// Widens the interval of a value that the sample may have shown no variation in.
+    pub(super) fn allow_for_the_unseen(&self, value: f64, interval: Interval) -> Interval {
         let is_waiting = self.rests_on_the_unseen && (value == 0.0 || value == 1.0);
-        let steps = if is_waiting {
-            self.exposure.1
-        } else {
-            self.exposure.0
+        let steps = match is_waiting {
+            true => self.longest_exposure,
+            false => self.usual_exposure,
         };
+        // The chance that a run takes a step of a kind that the sample never showed.
         let unseen = -(-self.unseen_rate * steps).exp_m1();
-        match self.scale {
-            Scale::Probability if self.rests_on_the_unseen => (
-                low.min(value * (1.0 - unseen)),
-                high.max(value + (1.0 - value) * unseen),
-            ),
-            Scale::Probability => (low.min(1.0 - unseen), high.max(unseen)),
-            Scale::Reward if self.rests_on_the_unseen && value.is_infinite() => (0.0, high),
-            _ => (low, high),
+        let (low, high) = match self.scale {
+            Scale::Probability if self.rests_on_the_unseen => {
+                (value * (1.0 - unseen), value + (1.0 - value) * unseen)
+            }
+            Scale::Probability => (1.0 - unseen, unseen),
+            // Only traces that end by themselves show that a goal can be missed for ever.
+            Scale::Reward if value.is_infinite() => {
+                let is_doubtful = self.rests_on_the_unseen || self.has_cut_traces;
+                (if is_doubtful { 0.0 } else { value }, value)
+            }
+            Scale::Reward if value == 0.0 => (0.0, unseen * self.most_earned()),
+            Scale::Reward => (value * (1.0 - unseen), value * (1.0 + unseen)),
+            // Nothing says how far arithmetic carries an unseen step.
+            Scale::Other if interval.low == interval.high && self.has_query() => {
+                (f64::NEG_INFINITY, f64::INFINITY)
+            }
+            Scale::Other => (value, value),
+        };
+        interval.reaching(low, high)
+    }
+
+    /// What a reward property could be worth after an unseen step: its greatest value in any state.
+    /// If no state earns anything, the size of the reward is unknown too.
+    fn most_earned(&self) -> f64 {
+        let values = sole_query(self.property).and_then(|(expr, _)| {
+            let expr = expr.clone();
+            state_values(self.model, &Property { name: None, expr }).ok()
+        });
+        match values.into_iter().flatten().fold(0.0, f64::max) {
+            0.0 if self.steps > 0.0 => f64::INFINITY,
+            most => most,
         }
+    }
+
+    fn has_query(&self) -> bool {
+        let mut parts = self.property.expr.descendants();
+        parts.any(|part| matches!(part.kind, ExprKind::Query(_)))
+    }
+}
+
+/// The `P`, `R` or `S` that a property is, perhaps under a filter that keeps its range.
+fn sole_query(property: &Property) -> Option<(&Expr, &Query)> {
+    use FilterOp::{Average, First, Max, Min, Range, State};
+    let expr = match &property.expr.kind {
+        ExprKind::Filter(it) if matches!(it.op, Min | Max | Average | First | Range | State) => {
+            &it.value
+        }
+        _ => &property.expr,
+    };
+    match &expr.kind {
+        ExprKind::Query(query) => Some((expr, query)),
+        _ => None,
     }
 }
 
 /// The `min` or `max` of a property that is one query.
 pub(super) fn optimum(property: &Property) -> Option<Optimum> {
-    match &property.expr.kind {
-        ExprKind::Query(query) => query.optimum,
-        _ => None,
-    }
+    sole_query(property)?.1.optimum
 }
 
 /// How often these properties can be checked in about the time that learning took.
-pub(super) fn affordable_checks(data: &Redrawer<'_>, extents: &[Extent]) -> usize {
-    let drawing = data.model.transition_count() as f64 * SET_UP_VISITS;
-    let checking: f64 = extents.iter().map(|extent| extent.visits).sum();
-    ((data.steps * VISITS_A_SYMBOL).max(FREE_VISITS) / (drawing + checking)) as usize
+pub(super) fn affordable_checks<'a>(
+    tally: &Tally<'_>,
+    extents: impl IntoIterator<Item = &'a Extent<'a>>,
+) -> usize {
+    let drawing = tally.model.transition_count() as f64 * SET_UP_VISITS;
+    let checking: f64 = extents.into_iter().map(|extent| extent.visits).sum();
+    ((tally.steps * VISITS_A_SYMBOL).max(FREE_VISITS) / (drawing + checking)) as usize
 }
 
 /// The steps that an expression looks ahead, with `rate` of them in a CTMC's unit of time.

@@ -8,6 +8,8 @@ mod advice;
 mod extent;
 mod redraw;
 mod rivals;
+mod tally;
+mod threshold;
 
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -19,8 +21,11 @@ pub use rivals::rivals;
 
 use self::extent::Extent;
 use self::redraw::Redrawer;
+use self::tally::Tally;
+use self::threshold::Threshold;
 use crate::check::{Answer, check};
 use crate::diagnostic::Result;
+use crate::interval::Interval;
 use crate::model::Model;
 use crate::progress::{Progress, Silent};
 use crate::syntax::Property;
@@ -36,17 +41,9 @@ const STRUCTURE_FACTOR: f64 = 2.0;
 /// among equal choices; this much covers the truth 95% of the time among ten.
 const BIAS_FACTOR: f64 = 3.5;
 
-/// The ends of an interval: numbers, or for a Boolean property whether it surely and possibly holds.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Interval {
-    /// The lower end.
-    pub low: Answer,
-    /// The upper end.
-    pub high: Answer,
-}
-
 /// An interval for each property, around its value on `model`. None where the model has no counts.
 ///
+/// The ends are numbers or, for a Boolean property, whether it surely and whether it possibly holds.
 /// `rivals` are the same system, learned from parts of the sample: see [`rivals`].
 pub fn intervals(
     model: &Model,
@@ -54,30 +51,30 @@ pub fn intervals(
     asked: &[(Property, Answer)],
     seed: u64,
     progress: &dyn Progress,
-) -> Vec<Option<Interval>> {
-    let Some(redrawer) = Redrawer::new(model).filter(|_| !asked.is_empty()) else {
+) -> Vec<Option<Interval<Answer>>> {
+    let Some(tally) = Tally::new(model).filter(|_| !asked.is_empty()) else {
         return vec![None; asked.len()];
     };
-    let properties = asked
-        .iter()
-        .map(|(property, _)| property.clone())
-        .collect_vec();
+    let measured = |asked: &(Property, Answer)| match Threshold::split(model, asked) {
+        Some((number, threshold)) => (number, Some(threshold)),
+        None => (asked.clone(), None),
+    };
+    let ((properties, values), thresholds): ((Vec<_>, Vec<_>), Vec<_>) =
+        asked.iter().map(measured).unzip();
     let extents = properties
         .iter()
-        .map(|property| Extent::new(&redrawer, property))
+        .map(|property| Extent::new(&tally, property))
         .collect_vec();
-    let affordable = extent::affordable_checks(&redrawer, &extents);
-    let draws = affordable.clamp(*DRAWS.start(), *DRAWS.end());
+    let draws = extent::affordable_checks(&tally, &extents).clamp(*DRAWS.start(), *DRAWS.end());
+
     progress.stage("estimating intervals", Some((draws + rivals.len()) as u64));
+    let redrawer = Redrawer::new(&tally);
     let answers = |number: usize| {
-        let answers = match number.checked_sub(draws) {
-            Some(rival) => check(&rivals[rival], &properties, &Silent),
-            None => check(
-                &redrawer.draw(seed.rotate_left(32) ^ number as u64),
-                &properties,
-                &Silent,
-            ),
+        let model = match number.checked_sub(draws) {
+            Some(rival) => &rivals[rival],
+            None => &redrawer.draw(seed.rotate_left(32) ^ number as u64),
         };
+        let answers = check(model, &properties, &Silent);
         progress.advance(1);
         answers
     };
@@ -86,69 +83,65 @@ pub fn intervals(
         .with_max_len(1)
         .map(answers)
         .collect();
+
     let (of_draws, of_rivals) = all.split_at(draws);
-    let interval = |(position, (&(_, value), extent)): (usize, (&(Property, Answer), &Extent))| {
+    let interval = |at: usize| {
         let column = |models: &[Vec<Result<Answer>>]| {
-            models
-                .iter()
-                .filter_map(|answers| answers[position].as_ref().ok().copied())
-                .collect_vec()
+            let answers = models.iter().flat_map(|answers| &answers[at]);
+            answers.copied().collect_vec()
         };
-        let draws = column(of_draws);
-        (draws.len() > 1).then(|| around(value, &draws, &column(of_rivals), extent))
+        let (draws, rivals) = (column(of_draws), column(of_rivals));
+        let threshold = thresholds[at].as_ref();
+        (draws.len() > 1).then(|| around(values[at], &draws, &rivals, &extents[at], threshold))
     };
-    asked
-        .iter()
-        .zip(&extents)
-        .enumerate()
-        .map(interval)
-        .collect()
+    (0..asked.len()).map(interval).collect()
 }
 
-fn around(value: Answer, draws: &[Answer], rivals: &[Answer], extent: &Extent) -> Interval {
-    if let Answer::Bool(holds) = value {
-        let dissent =
-            |others: &[Answer]| others.iter().filter(|&&other| other != value).count() as f64;
-        let is_sure = dissent(draws) <= TAIL * draws.len() as f64
-            && dissent(rivals) == 0.0
+fn around(
+    value: Answer,
+    draws: &[Answer],
+    rivals: &[Answer],
+    extent: &Extent,
+    threshold: Option<&Threshold>,
+) -> Interval<Answer> {
+    let Some(range) = value.ends() else {
+        let dissent = |others: &[Answer]| others.iter().filter(|&&other| other != value).count();
+        let is_sure = dissent(draws) as f64 <= TAIL * draws.len() as f64
+            && dissent(rivals) == 0
             && !extent.rests_on_the_unseen;
         return Interval {
-            low: Answer::Bool(holds && is_sure),
-            high: Answer::Bool(holds || !is_sure),
+            low: if is_sure { value } else { Answer::Bool(false) },
+            high: if is_sure { value } else { Answer::Bool(true) },
         };
-    }
-    let ends = |end: fn((f64, f64)) -> f64| {
-        let numbers = |answers: &[Answer]| {
-            answers
-                .iter()
-                .filter_map(|answer| answer.ends().map(end))
-                .collect_vec()
-        };
-        around_number(
-            numbers(&[value])[0],
-            &numbers(draws),
-            &numbers(rivals),
-            extent,
-        )
     };
-    let (low, high) = (ends(|range| range.0).0, ends(|range| range.1).1);
-    Interval {
-        low: Answer::Number(low),
-        high: Answer::Number(high),
+    let around_end = |end: fn((f64, f64)) -> f64| {
+        let numbers = |answers: &[Answer]| {
+            let ranges = answers.iter().filter_map(|answer| answer.ends());
+            ranges.map(end).collect_vec()
+        };
+        around_number(end(range), &numbers(draws), &numbers(rivals), extent)
+    };
+    let number = Interval {
+        low: around_end(|range| range.0).low,
+        high: around_end(|range| range.1).high,
+    };
+    match threshold {
+        Some(threshold) => threshold.verdict(number).map(Answer::Bool),
+        None => number.map(Answer::Number),
     }
 }
 
-fn around_number(value: f64, draws: &[f64], rivals: &[f64], extent: &Extent) -> (f64, f64) {
+fn around_number(value: f64, draws: &[f64], rivals: &[f64], extent: &Extent) -> Interval {
     let sorted = draws
         .iter()
         .copied()
         .sorted_by(f64::total_cmp)
         .collect_vec();
     let outside = (TAIL * sorted.len() as f64) as usize;
-    let (least, most) = (
-        sorted[outside].min(value),
-        sorted[sorted.len() - 1 - outside].max(value),
-    );
+    let central = Interval {
+        low: sorted[outside].min(value),
+        high: sorted[sorted.len() - 1 - outside].max(value),
+    };
     let scale = extent.scale;
     let finite = |numbers: &[f64]| {
         numbers
@@ -159,7 +152,7 @@ fn around_number(value: f64, draws: &[f64], rivals: &[f64], extent: &Extent) -> 
     };
     let (draws, rivals, centre) = (finite(draws), finite(rivals), scale.forward(value));
     if !value.is_finite() || draws.len() < 2 {
-        return extent.allow_for_the_unseen(value, least, most);
+        return extent.allow_for_the_unseen(value, central);
     }
 
     // A maximum over noisy rows rises with the noise, and a minimum falls. The draws add as much
@@ -174,7 +167,7 @@ fn around_number(value: f64, draws: &[f64], rivals: &[f64], extent: &Extent) -> 
     let quantile = StudentsT::new(0.0, 1.0, (draws.len() - 1) as f64)
         .map_or(f64::NAN, |t| t.inverse_cdf(1.0 - TAIL));
     let margin = (quantile * (&draws).std_dev()).hypot(structure);
-    let low = scale.back(centre - margin - bias.max(0.0)).min(least);
-    let high = scale.back(centre + margin - bias.min(0.0)).max(most);
-    extent.allow_for_the_unseen(value, low, high)
+    let low = scale.back(centre - margin - bias.max(0.0));
+    let high = scale.back(centre + margin - bias.min(0.0));
+    extent.allow_for_the_unseen(value, central.reaching(low, high))
 }
