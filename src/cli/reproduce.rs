@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 
 use super::results::Results;
-use super::{outputs, wrong_usage};
+use super::{outputs, values, wrong_usage};
 use crate::diagnostic::Result;
 use crate::files;
 use crate::progress::Progress;
@@ -35,8 +35,11 @@ pub(super) struct Arguments {
     #[arg(long)]
     quick: bool,
     /// A folder for every table and plot, and a report; finished cells in it are kept
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_parser = values::folder)]
     out: Option<PathBuf>,
+    /// The first seed
+    #[arg(long, value_name = "S", default_value_t = 1)]
+    seed: u64,
     /// For cluster: the grammar of the random formulas [default: grammars/formulas.grammar, built in]
     #[arg(long, value_name = "FILE")]
     grammar: Option<PathBuf>,
@@ -49,6 +52,7 @@ impl Arguments {
         }
         let options = Options {
             quick: self.quick,
+            seed: self.seed,
             folder: self.out.as_deref(),
         };
         let reproduction = match self.experiment {

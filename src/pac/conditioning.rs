@@ -5,9 +5,10 @@
 //! it hold at every look. Several bottom components cost a factor that the slides do not need, as
 //! their theorem is about reaching one state.
 
+use super::Request;
 use super::confidence::divergence_limit;
 use super::rule::Rule;
-use super::sampler::{Endless, Sample, Sampler};
+use super::sampler::{Endless, Sample, Sampler, support_of};
 use crate::diagnostic::Result;
 use crate::graph::{all_states, bottom_components, complement, set_where};
 use crate::ids::{Id, ModelKind, StateId};
@@ -90,6 +91,16 @@ impl Rule for Conditioning {
         let cond = conditioning(&sample.model(self.smoothing).transitions)?;
         Ok(rounds * (self.visits_for(self.accuracy * cond) / fewest as f64))
     }
+}
+
+/// The events that this rule would need, with Cond and the shares of the visits as the first
+/// `pilot` events show them.
+pub(crate) fn stated_forecast(truth: &Model, request: &Request, pilot: u64) -> Result<f64> {
+    let support = support_of(truth);
+    let mut sampler = Sampler::new(truth, &support, request.seed, u64::MAX);
+    let mut rule = Conditioning::new(&support, request.epsilon, request.delta);
+    while sampler.sample.events < pilot && rule.round(&mut sampler).is_ok() {}
+    Ok(rule.rounds_needed(&sampler.sample, 1.0)? * sampler.sample.events as f64)
 }
 
 /// Cond of the slides: the least chance to leave, within m steps, the other states that can reach

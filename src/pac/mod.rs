@@ -3,34 +3,42 @@
 //!
 //! It follows Bazille, Genest, Jégourel and Sun, "Learning Stochastic Systems with Global PAC
 //! Bounds". The whole state is observed, and the support is known. `docs/pac.md` has the proofs.
+//!
+//! ```
+//! use tracemark::pac::{Request, certify};
+//! use tracemark::{Constants, Silent};
+//!
+//! let truth = tracemark::read_model("prism-models/retry.pm", &Constants::default())?;
+//! let asked = tracemark::properties(&truth, r#"P=? [ F "failed" ]"#)?;
+//! let certificate = certify(&truth, &asked, &Request::new(0.01, 0.05), &Silent)?;
+//! let bounds = certificate.estimates[0].clone()?.bounds.unwrap();
+//! assert!(bounds.contains(6.0 / 64.0) && bounds.high - bounds.low < 0.021);
+//! # Ok::<(), tracemark::Error>(())
+//! ```
 
 mod claim;
 mod conditioning;
 mod confidence;
 mod curiosity;
 mod failure;
+mod findings;
 mod intervals;
 mod mode;
 mod robust;
 mod rule;
 mod sampler;
-mod slides;
 mod visits;
 
 #[doc(no_inline)]
 pub use crate::interval::Interval;
+pub(crate) use conditioning::stated_forecast;
 pub(crate) use confidence::divergence;
 pub use intervals::IntervalModel;
 pub use mode::Mode;
-pub use slides::{SlidesRow, slides_system, slides_table};
 
 use self::claim::{Claim, Number, threshold};
-use self::conditioning::Conditioning;
-use self::failure::{Failure, Runs};
-use self::intervals::{Intervals, filtered};
-use self::rule::sample_until;
+use self::findings::{Bounded, Findings};
 use self::sampler::{Sampler, support_of};
-use self::visits::Visits;
 use crate::check::{Answer, check};
 use crate::diagnostic::{Error, Result};
 use crate::graph::{all_states, reachable, set_of};
@@ -117,7 +125,8 @@ impl Request {
     }
 }
 
-/// Samples `truth` until the guarantee holds, jointly, for the resolved properties that have one.
+/// Samples `truth` until the guarantee holds, jointly, for the
+/// [`properties`](crate::properties) that have one.
 pub fn certify(
     truth: &Model,
     properties: &[Property],
@@ -137,11 +146,52 @@ pub fn certify(
         );
     }
     let support = &support_of(truth);
-    let on_support = check(support, properties, &Silent).into_iter();
-    let claim = |(property, checked): (_, Result<_>)| {
-        let claim = Claim::of(property, support);
-        claim.and_then(|claim| checked.map(|_| claim))
+    let (mode, claims) = claims(properties, support, request)?;
+    let numbers: Vec<&Number> = mode::numbers(&claims).collect();
+    let mut sampler = Sampler::new(truth, support, request.seed, request.pilot_events());
+    let findings = Findings::of(mode, &numbers, &mut sampler, request, progress)?;
+    let model = sampler.learned(findings.smoothing);
+
+    let mut bounded = findings.numbers.into_iter();
+    let estimate = |(claim, learned): (&Result<Claim>, Result<Answer>)| {
+        let Claim::Number(number) = claim.as_ref().map_err(Error::clone)? else {
+            return Ok(Estimate {
+                learned: learned?,
+                bounds: None,
+                is_undecided: false,
+            });
+        };
+        let found = bounded.next().expect("each number has its bounds");
+        let Bounded { bounds, share } = found.map_err(|error| error.or_at(number.span))?;
+        Ok(Estimate {
+            learned: share.map_or(learned, |share| Ok(Answer::Number(share)))?,
+            bounds: Some(bounds),
+            is_undecided: threshold(number.query, support).is_some_and(|at| bounds.contains(at)),
+        })
     };
+    let learned = claims.iter().zip(check(&model, properties, progress));
+    Ok(Certificate {
+        mode,
+        guarantee: mode.guarantee(request, numbers.len()),
+        events: sampler.sample.events,
+        runs: sampler.sample.runs,
+        estimates: learned.map(estimate).collect(),
+        smoothing: findings.smoothing,
+        intervals: findings.intervals,
+        model,
+    })
+}
+
+/// The mode to use, and what it can claim of each property.
+fn claims<'a>(
+    properties: &'a [Property],
+    support: &Model,
+    request: &Request,
+) -> Result<(Mode, Vec<Result<Claim<'a>>>)> {
+    let claim = |(property, checked): (_, Result<_>)| {
+        Claim::of(property, support).and_then(|claim| checked.map(|_| claim))
+    };
+    let on_support = check(support, properties, &Silent);
     let mut claims: Vec<_> = properties.iter().zip(on_support).map(claim).collect();
     let mode = request
         .mode
@@ -152,113 +202,5 @@ pub fn certify(
             *claim = Err(uncovered.or_at(&property.expr.span));
         }
     }
-
-    let numbers: Vec<&Number> = mode::numbers(&claims).collect();
-    let mut sampler = Sampler::new(truth, support, request.seed, request.pilot_events());
-    let mut found = sample(mode, &numbers, &mut sampler, request, progress)?;
-    let model = sampler.learned(found.smoothing);
-    let mut estimate = |claim: &Result<Claim>, learned: Result<Answer>| {
-        let Claim::Number(number) = claim.as_ref().map_err(Error::clone)? else {
-            return Ok(Estimate {
-                learned: learned?,
-                bounds: None,
-                is_undecided: false,
-            });
-        };
-        let (bounds, share) = found.numbers.next().expect("each number has its bounds");
-        let bounds = bounds.map_err(|error| error.or_at(number.span))?;
-        let threshold = threshold(number.query, support);
-        Ok(Estimate {
-            learned: share.map_or(learned, |share| Ok(Answer::Number(share)))?,
-            bounds: Some(bounds),
-            is_undecided: threshold.is_some_and(|at| bounds.contains(at)),
-        })
-    };
-    let learned = claims.iter().zip(check(&model, properties, progress));
-    Ok(Certificate {
-        mode,
-        guarantee: mode.guarantee(request, numbers.len()),
-        events: sampler.sample.events,
-        runs: sampler.sample.runs,
-        estimates: learned
-            .map(|(claim, learned)| estimate(claim, learned))
-            .collect(),
-        smoothing: found.smoothing,
-        intervals: found.intervals,
-        model,
-    })
-}
-
-/// What a rule leaves, besides the counts.
-struct Found {
-    smoothing: f64,
-    intervals: Option<IntervalModel>,
-    /// The bounds on each number, and its value if that comes from runs of its own.
-    numbers: std::vec::IntoIter<(Result<Interval>, Option<f64>)>,
-}
-
-fn sample(
-    mode: Mode,
-    numbers: &[&Number],
-    sampler: &mut Sampler,
-    request: &Request,
-    progress: &dyn Progress,
-) -> Result<Found> {
-    let (support, &Request { epsilon, delta, .. }) = (sampler.sample.support, request);
-    let found = |smoothing, intervals, numbers: Vec<_>| Found {
-        smoothing,
-        intervals,
-        numbers: numbers.into_iter(),
-    };
-    let smoothing = match mode {
-        Mode::Failure | Mode::FailureOkamoto => {
-            let runs = if mode == Mode::Failure {
-                Runs::Sequential
-            } else {
-                Runs::Okamoto
-            };
-            let share = |number: &&Number| {
-                let race = number.race(support).expect("the mode covers it");
-                let mut rule =
-                    Failure::new(support, &race, runs, epsilon, delta / numbers.len() as f64);
-                sample_until(&mut rule, sampler, request, progress)?;
-                Ok((
-                    Ok(Interval::around(rule.share(), epsilon)),
-                    Some(rule.share()),
-                ))
-            };
-            return Ok(found(
-                0.0,
-                None,
-                numbers.iter().map(share).collect::<Result<_>>()?,
-            ));
-        }
-        Mode::Intervals => {
-            let mut rule = Intervals::new(support, numbers, request)?;
-            sample_until(&mut rule, sampler, request, progress)?;
-            let bounds = rule.bounds.into_iter().map(|bounds| (bounds, None));
-            return Ok(found(rule.smoothing, rule.model, bounds.collect()));
-        }
-        Mode::Ctl => {
-            let mut rule = Visits::new(support, epsilon, delta)?;
-            sample_until(&mut rule, sampler, request, progress)?;
-            rule.smoothing
-        }
-        Mode::CtlStated => {
-            let mut rule = Conditioning::new(support, epsilon, delta);
-            sample_until(&mut rule, sampler, request, progress)?;
-            rule.smoothing
-        }
-    };
-    let model = sampler.sample.model(smoothing);
-    let bounds = |number: &&Number| {
-        let values = number.values(&model)?;
-        let around = Vec::from_iter(values.iter().map(|&value| Interval::around(value, epsilon)));
-        Ok((Ok(filtered(None, &values, &around).0), None))
-    };
-    Ok(found(
-        smoothing,
-        None,
-        numbers.iter().map(bounds).collect::<Result<_>>()?,
-    ))
+    Ok((mode, claims))
 }

@@ -62,6 +62,11 @@ impl Mode {
         }
     }
 
+    /// Whether it covers all of CTL at once, and so needs no properties.
+    pub(crate) fn is_ctl(self) -> bool {
+        matches!(self, Self::Ctl | Self::CtlStated)
+    }
+
     fn is_failure(self) -> bool {
         matches!(self, Self::Failure | Self::FailureOkamoto)
     }

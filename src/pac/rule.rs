@@ -35,10 +35,8 @@ pub(super) fn sample_until<R: Rule>(
     let limit = request.max_events;
     let fewest = rule.fewest_events();
     if fewest > limit as f64 {
-        return Err(out_of_reach(
-            &format!("needs at least {fewest:.1e} events"),
-            limit,
-        ));
+        let reason = format!("needs at least {:.1e} events", fewest.min(f64::MAX));
+        return Err(out_of_reach(&reason, limit));
     }
     progress.stage("sampling", None);
     let (mut rounds, mut next_look, mut reported) = (0, 1, sampler.sample.events);

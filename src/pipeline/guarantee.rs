@@ -7,7 +7,7 @@ use crate::check::Answer;
 use crate::diagnostic::{Error, Result};
 use crate::ids::ModelKind;
 use crate::observe::Chosen;
-use crate::pac::{Certificate, Mode, Request, certify};
+use crate::pac::{Certificate, Request, certify};
 use crate::progress::Progress;
 
 /// What [`Truth::certify`] finds.
@@ -28,7 +28,7 @@ impl Truth<'_> {
         progress: &dyn Progress,
     ) -> Result<Certified> {
         let is_for_all_of_ctl = match request.mode {
-            Some(mode) => matches!(mode, Mode::Ctl | Mode::CtlStated),
+            Some(mode) => mode.is_ctl(),
             None => self.model.kind != ModelKind::Mdp,
         };
         if self.questions.is_empty() && !is_for_all_of_ctl {

@@ -1,4 +1,4 @@
-//! What the two case studies of Mao et al. share.
+//! A case study of Mao et al.: its true models, and how a cell of one is measured.
 
 use std::path::Path;
 use std::time::Instant;
@@ -9,48 +9,21 @@ use serde_json::{Map, Value, json};
 use crate::diagnostic::{Result, Source};
 use crate::explore::ExploreOptions;
 use crate::import::ModelFile;
-use crate::learn::{Epsilon, Method, Sample};
+use crate::learn::{Method, Sample};
 use crate::model::Model;
 use crate::pipeline::{Engine, Experiment, Outcome, Subject, Truth, trace_length};
-use crate::progress::Silent;
-use crate::report::{Cell, Series, Table};
+use crate::progress::{Progress, Silent};
+use crate::report::Table;
 use crate::semantics::Constants;
 use crate::simulate::{Length, Sampling, Size};
-use crate::study::{Common, Point, Record, Spread, Study};
+use crate::study::{Common, Job, Point, Runner};
 use crate::syntax::{self, PropertyFile, parse_program, parse_properties};
 
-pub(super) const SOURCE: &str = "Mao, Chen, Jaeger, Nielsen, Larsen and Nielsen, Learning \
-    Deterministic Probabilistic Automata from a Model Checking Perspective";
+/// The fields of a cell's record.
+pub(super) type Fields = Map<String, Value>;
 
 /// The traces from which the mean length is taken.
 const PILOT_TRACES: u64 = 20_000;
-
-/// A method, with its name and its colour in every plot.
-#[derive(Clone, Copy)]
-pub(super) struct Learner {
-    pub name: &'static str,
-    pub method: Method,
-    pub look: usize,
-}
-
-pub(super) const EVIDENCE: Learner = Learner::new("evidence", Method::Evidence, 0);
-pub(super) const ALERGIA: Learner = Learner::new("alergia", alergia(0.5, false), 1);
-pub(super) const TREE: Learner = Learner::new("tree", Method::Tree, 2);
-/// The colour of true values.
-pub(super) const TRUE_LOOK: usize = 4;
-
-impl Learner {
-    pub const fn new(name: &'static str, method: Method, look: usize) -> Self {
-        Self { name, method, look }
-    }
-}
-
-pub(super) const fn alergia(epsilon: f64, aggregate: bool) -> Method {
-    Method::Alergia {
-        epsilon: Epsilon::Fixed(epsilon),
-        aggregate,
-    }
-}
 
 /// A model with one open constant, and its properties.
 pub(super) struct Case {
@@ -60,12 +33,12 @@ pub(super) struct Case {
     properties: PropertyFile,
     observe: Vec<String>,
     stop: Option<f64>,
-    engine: Engine,
 }
 
 /// One instance of a [`Case`], ready for cells.
 pub(super) struct Instance<'a> {
-    /// The value of the constant.
+    /// The name of the constant, and its value.
+    pub constant: &'static str,
     pub value: u64,
     pub experiment: Experiment<'a>,
     length: Length,
@@ -87,7 +60,6 @@ impl Case {
             properties: parse_properties(&Source::new("properties", properties))?,
             observe: Vec::new(),
             stop: None,
-            engine: Engine::Builtin,
         })
     }
 
@@ -113,7 +85,13 @@ impl Case {
         constants.insert(self.constant, syntax::Value::Int(value as _));
         let subject = Subject::new(Path::new(self.name), &self.file, &constants)?;
         let options = ExploreOptions::default();
-        let truth = Truth::new(subject, &self.properties, &options, &self.engine, &Silent)?;
+        let truth = Truth::new(
+            subject,
+            &self.properties,
+            &options,
+            &Engine::Builtin,
+            &Silent,
+        )?;
         let experiment = Experiment::new(truth, &self.observe)?;
         let simulator = experiment.simulator()?;
         let length = trace_length(&simulator, self.stop)?;
@@ -129,6 +107,7 @@ impl Case {
         drop(simulator);
         let outputs = pilot.symbol_count() as f64;
         Ok(Instance {
+            constant: self.constant,
             value,
             experiment,
             length,
@@ -142,12 +121,12 @@ impl Instance<'_> {
         &self.experiment.truth.model
     }
 
-    pub fn constants(&self) -> &Constants {
+    fn constants(&self) -> &Constants {
         self.experiment.truth.subject.constants()
     }
 
     /// The outputs in a sample of the paper's size `n`, which counts inputs and delays too.
-    fn outputs(&self, n: u64) -> u64 {
+    pub fn outputs(&self, n: u64) -> u64 {
         (n as f64 * self.output_share).round() as u64
     }
 
@@ -157,12 +136,27 @@ impl Instance<'_> {
         Point::grid(&sizes.collect_vec(), methods, seeds)
     }
 
-    /// Simulates and learns. `check` gets the model, and may add to the fields of the record.
+    /// Adds these cells to a study. `check` gets each learned model with its seed, and may add to
+    /// the fields of the record.
+    pub fn run(
+        &self,
+        runner: &mut Runner<'_>,
+        points: &[Point],
+        progress: &dyn Progress,
+        check: impl Fn(&Model, u64, &mut Fields) -> Result<Vec<Outcome>> + Sync,
+    ) -> Result<()> {
+        let measure = |(): &(), Job { point, .. }: &Job| {
+            self.measure(point, |learned, fields| check(learned, point.seed, fields))
+        };
+        runner.run(self.constants(), points, progress, || Ok(()), measure)
+    }
+
+    /// Simulates and learns one cell.
     pub fn measure(
         &self,
         &Point { size, method, seed }: &Point,
-        check: impl FnOnce(&Model, &mut Map<String, Value>) -> Result<Vec<Outcome>>,
-    ) -> Result<Map<String, Value>> {
+        check: impl FnOnce(&Model, &mut Fields) -> Result<Vec<Outcome>>,
+    ) -> Result<Fields> {
         let sampling = Sampling {
             size,
             length: self.length,
@@ -188,102 +182,12 @@ impl Instance<'_> {
         field("learned_states", json!(learned.state_count()));
         let mut rows = Table::default();
         for outcome in check(&learned, &mut fields)? {
-            outcome.error().cloned().map_or(Ok(()), Err)?;
+            if let Some(error) = outcome.error() {
+                return Err(error.clone());
+            }
             rows.push(outcome.cells());
         }
         fields.insert("results".to_owned(), rows.to_json());
         Ok(fields)
-    }
-}
-
-/// The finished cells of one instance.
-#[derive(Clone, Copy)]
-pub(super) struct Cells<'a> {
-    pub instance: &'a Instance<'a>,
-    pub study: &'a Study,
-    /// The sample sizes, as the paper counts them, in rising order.
-    pub sizes: &'a [u64],
-}
-
-impl<'a> Cells<'a> {
-    /// Those of one size and method, in order of seed.
-    pub fn at(&self, n: u64, method: Method) -> Vec<&'a Record> {
-        let (symbols, method) = (Some(self.instance.outputs(n)), method.to_string());
-        let is_wanted = |record: &&Record| {
-            let it = &record.settings;
-            it.symbols == symbols
-                && it.method == method
-                && it
-                    .constants
-                    .values()
-                    .all(|value| *value == self.instance.value)
-        };
-        self.study.records.iter().filter(is_wanted).collect()
-    }
-
-    pub fn largest(&self) -> u64 {
-        self.sizes[self.sizes.len() - 1]
-    }
-
-    pub fn spread(&self, n: u64, method: Method, field: &str) -> Spread {
-        Spread::of(&self.at(n, method), field)
-    }
-
-    /// The mean of a field, for a table.
-    pub fn mean(&self, n: u64, method: Method, field: &str) -> Cell {
-        self.spread(n, method, field).mean.into()
-    }
-
-    /// The mean of a field that counts something, to the nearest whole number.
-    pub fn count(&self, n: u64, method: Method, field: &str) -> Cell {
-        (self.spread(n, method, field).mean.round() as u64).into()
-    }
-
-    /// The spread of one property's learned value.
-    pub fn learned(&self, n: u64, method: Method, property: usize) -> Spread {
-        let records = self.at(n, method);
-        records
-            .iter()
-            .filter_map(|it| it.column("learned")[property])
-            .collect()
-    }
-
-    /// The true value of each property.
-    pub fn true_values(&self) -> Vec<f64> {
-        let any = self.at(self.largest(), Method::Evidence)[0];
-        any.column("true").into_iter().flatten().collect()
-    }
-
-    /// A learner's line over the sample sizes.
-    pub fn curve(&self, learner: Learner, spread: impl Fn(u64) -> Spread) -> Series {
-        let points = self.sizes.iter().map(|&n| (n as f64, spread(n)));
-        Spread::curve(learner.name, points).look(learner.look)
-    }
-
-    /// One value over all sample sizes.
-    pub fn level(&self, name: &str, value: f64) -> Series {
-        let ends = [self.sizes[0], self.largest()];
-        Series::dashed(name, ends.map(|n| (n as f64, value))).look(TRUE_LOOK)
-    }
-}
-
-/// Sets the default learner's errors beside ALERGIA's on the same samples: their ratio, and the
-/// mean difference in units of its standard error.
-pub(super) fn against_alergia(evidence: &[f64], alergia: &[f64]) -> [(&'static str, Cell); 2] {
-    let gain: Spread = evidence.iter().zip(alergia).map(|(a, b)| a - b).collect();
-    let ratio = evidence.iter().sum::<f64>() / alergia.iter().sum::<f64>();
-    let standard_error = gain.deviation / (gain.count as f64).sqrt();
-    [
-        ("evidence / alergia", ratio),
-        ("t", gain.mean / standard_error),
-    ]
-    .map(|(name, value)| (name, value.is_finite().then_some(value).into()))
-}
-
-/// `20k` or `1m`.
-pub(super) fn short(n: u64) -> String {
-    match n {
-        1_000_000.. => format!("{}m", n as f64 / 1e6),
-        _ => format!("{}k", n as f64 / 1e3),
     }
 }

@@ -5,8 +5,9 @@ mod trials;
 
 use tracemark::check::{Answer, check};
 use tracemark::model::Model;
-use tracemark::pac::{Certificate, Mode, Request, certify, slides_system, slides_table};
+use tracemark::pac::{Certificate, Mode, Request, certify};
 use tracemark::progress::Silent;
+use tracemark::reproduce::slides_system;
 use trials::{DELTA, EPSILON, model, properties};
 
 const FAILS: &str = r#"P=? [ X (!"start" U "failed") ]"#;
@@ -39,22 +40,6 @@ fn each_mode_stays_within_epsilon() {
             let holds = outcome.events > 0 && outcome.error <= EPSILON && outcome.is_covered;
             assert!(holds, "{} on {}: {}", case.mode, case.name, outcome.error);
         }
-    }
-}
-
-#[test]
-fn the_table_has_the_slides_sizes_and_the_tighter_rule_saves_a_factor_of_ten() {
-    let rows = slides_table(true, 0, &Silent).unwrap();
-    let sizes = [(3, 4), (3, 7), (30, 900), (64, 204), (200, 40_000)];
-    assert_eq!(rows.len(), 20);
-    for (rows, size) in rows.chunks(4).zip(sizes) {
-        let [okamoto, sequential, stated, tight] = rows else {
-            unreachable!()
-        };
-        assert_eq!((tight.states, tight.transitions), size);
-        assert!(sequential.ours <= okamoto.ours && 10.0 * tight.ours < stated.ours);
-        assert!(stated.ours.is_finite() && !tight.from_formula);
-        assert_eq!(stated.from_formula, size.0 >= 30);
     }
 }
 

@@ -113,11 +113,22 @@ fn a_grammar_of_ones_own_replaces_the_formulas() {
 }
 
 #[test]
-fn the_slides_table_has_every_rule_on_every_system() {
+fn the_slides_table_has_their_sizes_and_the_tighter_rule_saves_a_factor_of_ten() {
     let folder = empty();
-    folder.stdout("reproduce pac --quick --out out");
+    folder.stdout("reproduce pac --quick --seed 0 --out out");
     assert_has_plots(&folder, 2);
     let rows = rows(&folder, "out/events.csv");
     assert_eq!((rows.len(), rows[0]["slides"]), (20, 191.0));
-    assert!(rows.iter().all(|row| row["ours"] > 0.0));
+    let sizes = [[3, 4], [3, 7], [30, 900], [64, 204], [200, 40_000]];
+    for (rows, size) in rows.chunks(4).zip(sizes) {
+        assert_eq!(
+            [rows[0]["states"], rows[0]["transitions"]],
+            size.map(f64::from)
+        );
+        let [okamoto, sequential, stated, tight] = [0, 1, 2, 3].map(|rule| rows[rule]["ours"]);
+        assert!(0.0 < sequential && sequential <= okamoto);
+        assert!(10.0 * tight < stated && stated.is_finite());
+        let is_sampled = |rule: usize| rows[rule]["relative deviation"].is_finite();
+        assert_eq!([is_sampled(2), is_sampled(3)], [size[0] < 30, true]);
+    }
 }

@@ -19,7 +19,7 @@ const ATTEMPTS: usize = 2000;
 
 /// Rules by name. The first is the start.
 #[derive(Debug)]
-pub struct Grammar {
+pub(super) struct Grammar {
     rules: IndexMap<String, Rule>,
 }
 

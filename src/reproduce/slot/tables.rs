@@ -1,27 +1,14 @@
 //! The tables of the slot machine.
 
-use super::case::{ALERGIA, Cells, EVIDENCE, TREE, against_alergia, short};
-use super::printed::{
-    INFINITE_OF_ALERGIA, INFINITE_OF_TREE, SLOT_MODELS, SLOT_SIZES, SLOT_TREES, TABLE_2, TABLE_5,
-};
-use super::slot::{COMPARED, LEARNERS, easy_errors, kl_errors, mean_kl_error};
+use super::{COMPARED, LEARNERS, easy_errors, kl_errors, mean_kl_error};
 use crate::learn::Method;
 use crate::report::{Cell, Table};
+use crate::reproduce::cells::{Cells, Row, against_alergia, by_size, short};
+use crate::reproduce::learners::{ALERGIA, EVIDENCE, TREE};
+use crate::reproduce::printed::{
+    INFINITE_OF_ALERGIA, INFINITE_OF_TREE, SLOT_MODELS, SLOT_SIZES, SLOT_TREES, TABLE_2, TABLE_5,
+};
 use crate::study::{Dossier, Record, Spread};
-
-type Row = Vec<(&'static str, Cell)>;
-
-/// One row for each r and N. `fill` gets their positions too.
-fn by_size(all: &[Cells<'_>], fill: impl Fn(Cells<'_>, u64, (usize, usize)) -> Row) -> Table {
-    let mut table = Table::default();
-    for (model, &cells) in all.iter().enumerate() {
-        for (size, &n) in cells.sizes.iter().enumerate() {
-            let leading = [("r", cells.instance.value.into()), ("N", short(n).into())];
-            table.push(leading.into_iter().chain(fill(cells, n, (model, size))));
-        }
-    }
-    table
-}
 
 /// The paper's tree size: its count at the largest N, and elsewhere its fit.
 pub(super) fn printed_tree(model: usize, n: u64) -> u64 {
@@ -48,7 +35,7 @@ fn infinite_count(cells: Cells<'_>, n: u64, method: Method) -> Cell {
 }
 
 pub(super) fn sizes(dossier: &mut Dossier, all: &[Cells<'_>]) {
-    let table = by_size(all, |cells, n, (model, _)| {
+    let table = by_size(all, "N", |cells, n, (model, _)| {
         let mut row: Row = vec![
             ("paper true", SLOT_MODELS[model].1.into()),
             ("true", cells.instance.truth().state_count().into()),
@@ -66,7 +53,7 @@ pub(super) fn infinite_errors(dossier: &mut Dossier, all: &[Cells<'_>]) {
         "The learned value is 0 or 1, and the true one is not. The paper could not check its two \
          largest trees for r=5.",
     );
-    let table = by_size(all, |cells, n, (model, size)| {
+    let table = by_size(all, "N", |cells, n, (model, size)| {
         let printed = |table: [&[u64]; 2]| table[model].get(size).copied().into();
         vec![
             ("paper tree", printed(INFINITE_OF_TREE)),
@@ -80,7 +67,7 @@ pub(super) fn infinite_errors(dossier: &mut Dossier, all: &[Cells<'_>]) {
 }
 
 pub(super) fn mean_errors(all: &[Cells<'_>]) -> Table {
-    by_size(all, |cells, n, _| {
+    by_size(all, "N", |cells, n, _| {
         let errors = |method| easy_errors(cells, n, method);
         let means = LEARNERS.map(|it| (it.name, Spread::from_iter(errors(it.method)).mean.into()));
         let contrast = against_alergia(&errors(EVIDENCE.method), &errors(ALERGIA.method));

@@ -1,30 +1,17 @@
 //! The tables and figures of the workstation cluster.
 
-use itertools::{Itertools, izip};
+use itertools::izip;
 
-use super::case::{ALERGIA, Cells, EVIDENCE, Learner, TREE, TRUE_LOOK, against_alergia, short};
-use super::cluster::{Formulas, LEARNERS, ORACLE};
-use super::printed::{CLUSTERS, Cluster};
-use crate::report::{Axis, Cell, Plot, Series, Table};
+use super::formulas::Formulas;
+use super::{LEARNERS, ORACLE};
+use crate::report::{Axis, Plot, Series, Table};
+use crate::reproduce::cells::{Cells, against_alergia, by_size, short};
+use crate::reproduce::learners::{ALERGIA, EVIDENCE, Learner, TREE, TRUE_LOOK};
+use crate::reproduce::printed::CLUSTERS;
 use crate::study::{Dossier, Spread};
 
 /// The time bounds of `cluster.props`, which has them for each of the two labels in turn.
 const HOURS: [f64; 7] = [0.5, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0];
-
-/// One row for each N and |S|. `fill` gets the paper's figures, and the position of |S| in them.
-fn by_size(
-    all: &[Cells<'_>],
-    fill: impl Fn(Cells<'_>, u64, &Cluster, usize) -> Vec<(&'static str, Cell)>,
-) -> Table {
-    let mut table = Table::default();
-    for (&cells, printed) in all.iter().zip(&CLUSTERS) {
-        for (size, &n) in cells.sizes.iter().enumerate() {
-            let leading = [("N", printed.stations.into()), ("symbols", short(n).into())];
-            table.push(leading.into_iter().chain(fill(cells, n, printed, size)));
-        }
-    }
-    table
-}
 
 pub(super) fn models(dossier: &mut Dossier, all: &[Cells<'_>]) {
     dossier.section(
@@ -89,7 +76,8 @@ pub(super) fn sizes(dossier: &mut Dossier, all: &[Cells<'_>]) {
         "The states of each model, and the seconds that learning took while the other threads worked \
          on other cells.",
     );
-    let table = by_size(all, |cells, n, printed, size| {
+    let table = by_size(all, "symbols", |cells, n, (model, size)| {
+        let printed = &CLUSTERS[model];
         let states = |it: Learner| (it.name, cells.count(n, it.method, "learned_states"));
         vec![
             ("paper traces", printed.traces[size].into()),
@@ -140,15 +128,10 @@ pub(super) fn errors(dossier: &mut Dossier, all: &[Cells<'_>]) -> Table {
         plot.add(cells.level("baseline", baseline.mean));
         dossier.plot(&format!("figure15-n{}", printed.stations), plot);
     }
-    let table = by_size(all, |cells, n, printed, size| {
+    let table = by_size(all, "symbols", |cells, n, (model, size)| {
+        let printed = &CLUSTERS[model];
         let mean = |it: Learner| (it.name, cells.mean(n, it.method, "formula_error"));
-        let each = |it: Learner| {
-            let records = cells.at(n, it.method);
-            records
-                .iter()
-                .filter_map(|it| it.number("formula_error"))
-                .collect_vec()
-        };
+        let each = |it: Learner| cells.each(n, it.method, "formula_error");
         let mut row = vec![
             ("paper tree", printed.tree_error[size].into()),
             mean(TREE),

@@ -1,23 +1,28 @@
 //! The slot machine: section 5.1 of Mao et al.
 
+mod figures;
+mod tables;
+
 use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::case::{ALERGIA, Case, Cells, EVIDENCE, Instance, Learner, SOURCE, TREE, alergia};
+use super::case::Case;
+use super::cells::Cells;
+use super::learners::{ALERGIA, EVIDENCE, Learner, TREE, alergia};
 use super::printed::{SLOT_MODELS, SLOT_SIZES};
-use super::{Options, Reproduction, slot_figures as figures, slot_tables as tables};
+use super::{Options, Reproduction};
 use crate::diagnostic::Result;
 use crate::learn::{Epsilon, Method};
 use crate::progress::{Progress, Silent};
-use crate::study::{Job, Record, Runner, Spread};
+use crate::study::{Record, Runner, Spread};
 
 const SHRINKING: Method = Method::Alergia {
     epsilon: Epsilon::OverSize(10_000.0),
     aggregate: false,
 };
 
-pub(super) const LEARNERS: [Learner; 4] = [
+const LEARNERS: [Learner; 4] = [
     TREE,
     ALERGIA,
     Learner::new("alergia 10000/N", SHRINKING, 3),
@@ -25,7 +30,7 @@ pub(super) const LEARNERS: [Learner; 4] = [
 ];
 
 /// The rows of Table 2, and then ours.
-pub(super) const COMPARED: [Method; 6] = [
+const COMPARED: [Method; 6] = [
     Method::Tree,
     alergia(0.5, false),
     alergia(0.5, true),
@@ -35,19 +40,19 @@ pub(super) const COMPARED: [Method; 6] = [
 ];
 
 /// The values of Figure 11, over the range that the paper names.
-pub(super) const EPSILONS: [f64; 10] = [1e-60, 1e-30, 1e-10, 1e-4, 0.01, 0.1, 0.5, 1.0, 1.5, 2.0];
+const EPSILONS: [f64; 10] = [1e-60, 1e-30, 1e-10, 1e-4, 0.01, 0.1, 0.5, 1.0, 1.5, 2.0];
 
 /// The positions of the "hard" properties, `Pmax=? [ !(F<k "End") ]`.
-pub(super) const HARD: Range<usize> = 15..24;
+const HARD: Range<usize> = 15..24;
 
 /// Tables 1, 2 and 5, and Figures 6 to 12.
-pub fn slot(options: Options<'_>, progress: &dyn Progress) -> Result<Reproduction> {
-    let model = include_str!("../../prism-models/slot.nm");
+pub(crate) fn slot(options: Options<'_>, progress: &dyn Progress) -> Result<Reproduction> {
+    let model = include_str!("../../../prism-models/slot.nm");
     let case = Case::new(
         "slot.nm",
         "r",
         model,
-        include_str!("../../prism-models/slot.props"),
+        include_str!("../../../prism-models/slot.props"),
     )?;
     let sizes = &SLOT_SIZES[..if options.quick { 2 } else { SLOT_SIZES.len() }];
     let (seeds, largest) = (options.seeds(), &sizes[sizes.len() - 1..]);
@@ -62,33 +67,14 @@ pub fn slot(options: Options<'_>, progress: &dyn Progress) -> Result<Reproductio
         if index == 0 {
             points.extend(instance.points(largest, &COMPARED, &seeds));
         }
-        let measure = |instance: &&Instance<'_>, job: &Job| {
-            instance.measure(&job.point, |learned, _| {
-                instance.experiment.check(learned, &Silent)
-            })
-        };
-        runner.run(
-            instance.constants(),
-            &points,
-            progress,
-            || Ok(instance),
-            measure,
-        )?;
+        instance.run(&mut runner, &points, progress, |learned, _, _| {
+            instance.experiment.check(learned, &Silent)
+        })?;
     }
     let study = runner.finish();
 
-    let cells = |instance| Cells {
-        instance,
-        study: &study,
-        sizes,
-    };
-    let all = instances.iter().map(cells).collect_vec();
-    let mut dossier = options.dossier("The slot machine", SOURCE);
-    dossier.page.fact("seeds", format!("1 to {}", seeds.len())).note(
-        "N counts outputs and inputs, as in the paper. \"alergia\" has epsilon 0.5, \"evidence\" is \
-         the default learner, and \"tree\" is the unmerged prefix tree. Figures are means over the \
-         seeds, and bands run from the least value to the greatest.",
-    );
+    let all = Cells::of_each(&instances, &study, sizes);
+    let mut dossier = options.case_dossier("The slot machine", "N counts outputs and inputs");
     figures::sizes(&mut dossier, &all);
     tables::sizes(&mut dossier, &all);
     tables::infinite_errors(&mut dossier, &all);
@@ -101,21 +87,16 @@ pub fn slot(options: Options<'_>, progress: &dyn Progress) -> Result<Reproductio
     figures::times(&mut dossier, all[0]);
     tables::aggregation(&mut dossier, all[0]);
     tables::values(&mut dossier, &all);
-    dossier.file("results", study.table());
-    Ok(Reproduction {
-        dossier,
-        headline,
-        study,
-    })
+    Ok(Reproduction::of_study(dossier, headline, study))
 }
 
 /// The KL error of each property.
-pub(super) fn kl_errors(record: &Record) -> Vec<f64> {
+fn kl_errors(record: &Record) -> Vec<f64> {
     record.column("kl_error").into_iter().flatten().collect()
 }
 
 /// The mean of the finite KL errors of the properties at the `counted` positions.
-pub(super) fn mean_kl_error(record: &Record, counted: impl Fn(usize) -> bool) -> f64 {
+fn mean_kl_error(record: &Record, counted: impl Fn(usize) -> bool) -> f64 {
     let errors = kl_errors(record).into_iter().enumerate();
     let finite = errors.filter(|&(position, error)| counted(position) && error.is_finite());
     finite.map(|(_, error)| error).collect::<Spread>().mean
@@ -123,7 +104,7 @@ pub(super) fn mean_kl_error(record: &Record, counted: impl Fn(usize) -> bool) ->
 
 /// For each seed, the mean error of Figure 10: without the hard properties, and without those on
 /// which any of the four learners has an infinite error.
-pub(super) fn easy_errors(cells: Cells<'_>, n: u64, method: Method) -> Vec<f64> {
+fn easy_errors(cells: Cells<'_>, n: u64, method: Method) -> Vec<f64> {
     let rivals = LEARNERS.map(|learner| cells.at(n, learner.method));
     let mean = |(seed, record): (usize, &Record)| {
         let errors = rivals.each_ref().map(|records| kl_errors(records[seed]));

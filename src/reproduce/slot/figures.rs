@@ -2,11 +2,12 @@
 
 use itertools::Itertools;
 
-use super::case::{ALERGIA, Cells, EVIDENCE, Learner, TREE, TRUE_LOOK, alergia, short};
-use super::slot::{EPSILONS, HARD, LEARNERS, easy_errors, kl_errors, mean_kl_error};
-use super::slot_tables::printed_tree;
+use super::tables::printed_tree;
+use super::{EPSILONS, HARD, LEARNERS, easy_errors, kl_errors, mean_kl_error};
 use crate::learn::{Epsilon, Method};
 use crate::report::{Axis, Plot, Series, Table};
+use crate::reproduce::cells::{Cells, short};
+use crate::reproduce::learners::{ALERGIA, EVIDENCE, Learner, TREE, TRUE_LOOK, alergia};
 use crate::study::{Dossier, Spread};
 
 /// Where Figure 7 draws errors of zero and of infinity.

@@ -1,23 +1,27 @@
 //! The table of events needed of Bazille et al.
 
+mod events;
+mod systems;
+
 use indexmap::IndexMap;
 use itertools::Itertools;
 
+pub use systems::slides_system;
+
+use self::events::{Events, count_events};
 use super::{Options, Reproduction};
 use crate::diagnostic::Result;
-use crate::pac::{Mode, SlidesRow, slides_table};
+use crate::pac::Mode;
 use crate::progress::Progress;
 use crate::report::{Axis, Plot, Series, Table};
 use crate::study::Study;
 
-const SEED: u64 = 1;
-
 /// Counts the events that each stopping rule needs on five systems of the slides' sizes.
-pub fn pac(options: Options<'_>, progress: &dyn Progress) -> Result<Reproduction> {
-    let rows = slides_table(options.quick, SEED, progress)?;
+pub(crate) fn pac(options: Options<'_>, progress: &dyn Progress) -> Result<Reproduction> {
+    let rows = count_events(options.quick, options.seed, progress)?;
     let mut table = Table::default();
     for row in &rows {
-        let (ours, origin) = match row.from_formula {
+        let (ours, origin) = match row.deviation.is_none() {
             true => (row.ours.into(), "formula"),
             false => ((row.ours.round() as u64).into(), "sampled"),
         };
@@ -36,7 +40,7 @@ pub fn pac(options: Options<'_>, progress: &dyn Progress) -> Result<Reproduction
     let source =
         "Bazille, Genest, Jégourel and Sun, Learning Stochastic Systems with Global PAC Bounds";
     let mut dossier = options.dossier("Events needed for a PAC guarantee", source);
-    dossier.page.fact("seed", SEED);
+    dossier.page.fact("seed", options.seed);
     dossier.section(
         "Events needed",
         "Means for epsilon 0.1 and delta 0.05. The slides give only the sizes of their systems, so \
@@ -55,20 +59,20 @@ pub fn pac(options: Options<'_>, progress: &dyn Progress) -> Result<Reproduction
     })
 }
 
-fn guarantee(row: &SlidesRow) -> &'static str {
-    match row.mode {
-        Mode::Ctl | Mode::CtlStated => "all of CTL",
-        _ => "time to failure",
+fn guarantee(row: &Events) -> &'static str {
+    match row.mode.is_ctl() {
+        true => "all of CTL",
+        false => "time to failure",
     }
 }
 
-fn plot(guarantee: &str, rows: &[&SlidesRow]) -> Plot {
+fn plot(guarantee: &str, rows: &[&Events]) -> Plot {
     let systems = rows.iter().unique_by(|row| row.system).collect_vec();
     let names = systems
         .iter()
         .map(|row| format!("{} ({})", row.system, row.states));
     // Side by side, so that equal counts do not hide each other.
-    let x = |row: &SlidesRow, shift: f64| (row.system - 1) as f64 + 0.15 * shift;
+    let x = |row: &Events, shift: f64| (row.system - 1) as f64 + 0.15 * shift;
     let title = format!("Events needed for {guarantee}");
     let mut plot = Plot::new(
         &title,
@@ -81,7 +85,7 @@ fn plot(guarantee: &str, rows: &[&SlidesRow]) -> Plot {
     ));
     let mut ours: IndexMap<String, Vec<_>> = IndexMap::new();
     for row in rows {
-        let origin = if row.from_formula {
+        let origin = if row.deviation.is_none() {
             ", from the formula"
         } else {
             ""

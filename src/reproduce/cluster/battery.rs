@@ -9,7 +9,7 @@ use rand::{RngExt, SeedableRng};
 use rand_distr::Exp1;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use crate::check::{check, state_values};
+use crate::check::{Answer, check, state_values};
 use crate::diagnostic::{Error, Result};
 use crate::ids::{Id, StateId};
 use crate::model::{Initial, Model};
@@ -198,7 +198,7 @@ pub(super) fn numbers(model: &Model, properties: &[Property]) -> Result<Vec<f64>
     let answers = check(model, properties, &Silent)
         .into_iter()
         .zip(properties);
-    let number = |(answer, property): (Result<crate::check::Answer>, &Property)| {
+    let number = |(answer, property): (Result<Answer>, &Property)| {
         let ends = answer?.ends().map(|(low, _)| low);
         ends.ok_or_else(|| Error::at(&property.expr.span, "this is no number"))
     };
