@@ -20,8 +20,18 @@ pub(crate) const START_NODE: &str = "before_start";
 ///
 /// What AALpy has no place for is in attributes that both ignore: `kind`, `end` and `declares`
 /// of the graph, and `holds` of a node.
-pub fn write_dot(model: &Model, out: &mut dyn Write) -> Result<()> {
+pub(super) fn write(model: &Model, out: &mut dyn Write) -> Result<()> {
     let portable = Portable::new(model, Some(1.0))?;
+    writeln!(out, "digraph model {{\nkind=\"{}\";", model.kind)?;
+    write_nodes(model, out)?;
+    if portable.start.is_some() {
+        writeln!(out, "{START_NODE} [label=\"{START_NODE}\", shape=point];")?;
+    }
+    write_edges(&portable, out)?;
+    Ok(writeln!(out, "}}")?)
+}
+
+fn write_nodes(model: &Model, out: &mut dyn Write) -> Result<()> {
     let outputs = model.outputs.as_ref();
     let end = outputs.and_then(|outputs| outputs.end.as_ref());
 
@@ -44,7 +54,6 @@ pub fn write_dot(model: &Model, out: &mut dyn Write) -> Result<()> {
         }
     }
 
-    writeln!(out, "digraph model {{\nkind=\"{}\";", model.kind)?;
     if let Some((outputs, end)) = outputs.zip(end) {
         writeln!(out, "end=\"{}\";", list(&[outputs.names.name(end.symbol)]))?;
     }
@@ -75,10 +84,11 @@ pub fn write_dot(model: &Model, out: &mut dyn Write) -> Result<()> {
         }
         writeln!(out, "];")?;
     }
-    if portable.start.is_some() {
-        writeln!(out, "{START_NODE} [label=\"{START_NODE}\", shape=point];")?;
-    }
+    Ok(())
+}
 
+fn write_edges(portable: &Portable, out: &mut dyn Write) -> Result<()> {
+    let model = portable.model;
     let node = |state: StateId| match state.index() < model.state_count() {
         true => Cow::from(format!("s{}", state.index())),
         false => Cow::from(START_NODE),
@@ -113,7 +123,7 @@ pub fn write_dot(model: &Model, out: &mut dyn Write) -> Result<()> {
     for state in portable.initial_states() {
         writeln!(out, "__start0 -> {} [label=\"\"];", node(state))?;
     }
-    Ok(writeln!(out, "}}")?)
+    Ok(())
 }
 
 /// What DOT would read as markup, and what misleads AALpy, which matches whole lines.

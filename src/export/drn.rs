@@ -5,13 +5,13 @@ use std::io::{self, Write};
 use itertools::Itertools;
 
 use super::Exact;
-use super::portable::{DEADLOCK, Portable, state_reward};
+use super::portable::{Portable, state_reward};
 use crate::diagnostic::Result;
-use crate::ids::{Id, ModelKind, StateSet};
+use crate::ids::{Id, ModelKind};
 use crate::model::{Model, Rewards};
 
 /// Writes a model in Storm's DRN format, which has no variables, and no labels that hold nowhere.
-pub fn write_drn(model: &Model, out: &mut dyn Write) -> Result<()> {
+pub(super) fn write(model: &Model, out: &mut dyn Write) -> Result<()> {
     let portable = Portable::new(model, None)?;
     portable.legend.write("//", out)?;
     let kind = model.kind.to_string().to_uppercase();
@@ -21,11 +21,7 @@ pub fn write_drn(model: &Model, out: &mut dyn Write) -> Result<()> {
     writeln!(out, "@nr_states\n{}", portable.state_count())?;
     writeln!(out, "@nr_choices\n{}\n@model", portable.size().0)?;
 
-    let initial: StateSet = portable
-        .initial_states()
-        .into_iter()
-        .map(Id::index)
-        .collect();
+    let built_in = portable.built_in_labels();
     let labels = portable.labels.keys().collect_vec();
     for (state, carried) in portable.states().zip(portable.labels_by_state()) {
         write!(out, "state {}", state.index())?;
@@ -34,7 +30,7 @@ pub fn write_drn(model: &Model, out: &mut dyn Write) -> Result<()> {
             write!(out, " !{}", Exact(rates.sum()))?;
         }
         write_rewards(&portable, |rewards| state_reward(rewards, state), out)?;
-        for (label, states) in [("init", &initial), (DEADLOCK, &portable.deadlocks)] {
+        for (label, states) in &built_in {
             if states.contains(state.index()) {
                 write!(out, " {label}")?;
             }

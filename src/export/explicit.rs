@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use super::Exact;
-use super::portable::{Choice, DEADLOCK, Portable, state_reward};
+use super::portable::{Choice, Portable, state_reward};
 use crate::diagnostic::Result;
 use crate::files;
-use crate::ids::{Id, ModelKind, StateSet};
+use crate::ids::{Id, ModelKind};
 use crate::model::{Model, Rewards};
 
 /// The comment in our `.tra`, which must not be read without its `.lab`.
@@ -27,10 +27,9 @@ pub(crate) fn beside(path: &Path, ending: &str) -> PathBuf {
 
 /// `path` without its compression suffix.
 pub(super) fn uncompressed(path: &Path) -> PathBuf {
-    let last = path.extension().map(|last| last.to_ascii_lowercase());
-    match files::format_extension(path).map(Into::into) == last {
-        true => path.to_owned(),
-        false => path.with_extension(""),
+    match files::is_compressed(path) {
+        true => path.with_extension(""),
+        false => path.to_owned(),
     }
 }
 
@@ -43,7 +42,7 @@ pub(crate) fn reward_ending(index: usize, count: usize, extension: &str) -> Stri
 }
 
 /// Writes the `.tra` file at `path`, and the `.lab`, `.sta`, `.srew` and `.trew` files beside it.
-pub fn write_explicit(model: &Model, path: &Path) -> Result<()> {
+pub(super) fn write(model: &Model, path: &Path) -> Result<()> {
     let portable = &Portable::new(model, None)?;
     let write = |ending: &str, fill: &dyn Fn(&mut dyn Write) -> io::Result<()>| {
         files::write(&beside(path, ending), |out| Ok(fill(out)?))
@@ -113,24 +112,22 @@ fn write_matrix(
 }
 
 fn write_labels(portable: &Portable, out: &mut dyn Write) -> io::Result<()> {
-    let initial: StateSet = portable
-        .initial_states()
-        .into_iter()
-        .map(Id::index)
-        .collect();
     // PRISM reads a `.tra` as CSV, where quotes in a comment are an error.
     portable.legend.write("#", out)?;
-    let built_in = [&initial, &portable.deadlocks];
-    write!(out, "0=\"init\" 1=\"{DEADLOCK}\"")?;
-    for (position, name) in portable.labels.keys().enumerate() {
-        write!(out, " {}=\"{name}\"", position + built_in.len())?;
-    }
-    writeln!(out)?;
+    let built_in = portable.built_in_labels();
+    let names = built_in.iter().map(|&(name, _)| name);
+    let names = names.chain(portable.labels.keys().map(String::as_str));
+    let declarations = (0..)
+        .zip(names)
+        .map(|(at, name)| format!("{at}=\"{name}\""));
+    writeln!(out, "{}", declarations.format(" "))?;
     for (state, carried) in portable.labels_by_state().into_iter().enumerate() {
         let own = carried
             .into_iter()
             .map(|position| position + built_in.len());
-        let holding = built_in.iter().positions(|states| states.contains(state));
+        let holding = built_in
+            .iter()
+            .positions(|(_, states)| states.contains(state));
         let numbers = holding.chain(own).join(" ");
         if !numbers.is_empty() {
             writeln!(out, "{state}: {numbers}")?;

@@ -12,17 +12,14 @@ mod names;
 mod portable;
 mod prism;
 mod properties;
+pub(crate) mod stored;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 
 pub(crate) use dialect::{Dialect, simple};
 pub(crate) use dot::START_NODE;
-pub use dot::write_dot;
-pub use drn::write_drn;
-pub use explicit::write_explicit;
 pub(crate) use explicit::{NEEDS_LABELS, beside, reward_ending};
-pub(crate) use json::stored;
 pub use json::write_json;
 pub(crate) use legend::{Legend, Role};
 pub(crate) use portable::{DEADLOCK, shortest_sojourn};
@@ -38,7 +35,7 @@ use crate::syntax::Property;
 
 /// A format of model files.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
+pub(crate) enum Format {
     /// The PRISM language: `.pm`, `.nm`, `.sm` or `.prism`.
     Prism,
     /// AALpy's dialect of DOT: `.dot` or `.gv`.
@@ -76,7 +73,7 @@ impl Format {
 }
 
 /// The extension that PRISM's own examples give to a kind of model.
-pub fn prism_extension(kind: ModelKind) -> &'static str {
+pub(crate) fn prism_extension(kind: ModelKind) -> &'static str {
     match kind {
         ModelKind::Dtmc => "pm",
         ModelKind::Mdp => "nm",
@@ -88,9 +85,9 @@ pub fn prism_extension(kind: ModelKind) -> &'static str {
 pub fn write(model: &Model, path: &Path) -> Result<()> {
     let writer = match Format::for_output(path)? {
         Format::Prism => write_prism,
-        Format::Dot => write_dot,
-        Format::Explicit => return write_explicit(model, path),
-        Format::Drn => write_drn,
+        Format::Dot => dot::write,
+        Format::Explicit => return explicit::write(model, path),
+        Format::Drn => drn::write,
         Format::Json => write_json,
     };
     files::write(path, |out| writer(model, out))

@@ -287,6 +287,12 @@ impl<'a> Portable<'a> {
         }
     }
 
+    /// The labels that checkers give by themselves, with their states.
+    pub fn built_in_labels(&self) -> [(&'static str, StateSet); 2] {
+        let initial = self.initial_states().into_iter().map(Id::index).collect();
+        [("init", initial), (DEADLOCK, self.deadlocks.clone())]
+    }
+
     /// The value of a variable. The extra state borrows those of a first state.
     pub fn value(&self, state: StateId, variable: usize) -> Value {
         let start = self.start.as_ref().filter(|start| start.state == state);

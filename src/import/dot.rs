@@ -1,4 +1,4 @@
-//! Chains and MDPs in AALpy's dialect of DOT, with the additions of [`crate::export::write_dot`].
+//! Chains and MDPs in AALpy's dialect of DOT, with the attributes that our exports add.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -37,63 +37,14 @@ pub(super) fn read(source: &Arc<Source>) -> Result<Model> {
     let text = Text(source);
     let statements = statements(text)?;
     let graph = Graph::new(text, &statements);
-    let inner = || {
-        graph
-            .edges
-            .iter()
-            .filter(|edge| !graph.is_start(edge.source))
-    };
     let kind = match graph.attribute("kind") {
         Some(kind) => text.kind(kind)?,
-        None if inner().any(|edge| edge.input.is_some()) => ModelKind::Mdp,
+        None if graph.transitions().any(|edge| edge.input.is_some()) => ModelKind::Mdp,
         None => ModelKind::Dtmc,
     };
-
-    let mut rows: IndexMap<_, Row, FxBuildHasher> = IndexMap::default();
-    for edge in inner() {
-        let (state, action) = (graph.state(edge.source)?, edge.input.as_deref());
-        if edge.weight.is_empty() || action.is_some() != (kind == ModelKind::Mdp) {
-            let label = if kind == ModelKind::Mdp {
-                "input:0.5"
-            } else {
-                "0.5"
-            };
-            return Err(text.error(
-                edge.source,
-                format!("an edge of this {kind} needs a label such as \"{label}\""),
-            ));
-        }
-        let empty = || Row {
-            state,
-            action,
-            entries: Vec::new(),
-            place: edge.source,
-        };
-        let entry = (graph.state(edge.target)?, text.number(edge.weight)?);
-        rows.entry((state, action))
-            .or_insert_with(empty)
-            .entries
-            .push(entry);
-    }
-    // AALpy can round to a number of decimals, which the longest probability shows.
-    let decimals = |edge: &Edge| match edge.weight.trim().split_once('.') {
-        _ if edge.weight.contains(['e', 'E', '/']) => usize::MAX,
-        Some((_, digits)) => digits.len(),
-        None => 0,
-    };
-    let rounding = match inner().map(decimals).max() {
-        Some(decimals @ 2..=6) if !graph.is_ours => 0.5 / 10_f64.powi(decimals as i32),
-        _ => 0.0,
-    };
+    let (rows, initial, rounding) = (graph.rows(kind)?, graph.initial()?, graph.rounding());
     let tolerance = |length| (rounding * length as f64).min(0.05) + TOLERANCE;
-    let initial = graph.initial()?;
-    let (mut model, _) = rows::build(
-        text,
-        kind,
-        graph.nodes.len(),
-        rows.into_values().collect(),
-        tolerance,
-    )?;
+    let (mut model, _) = rows::build(text, kind, graph.nodes.len(), rows, tolerance)?;
     model.initial = initial;
     if graph.is_ours {
         model.labels.shift_remove(DEADLOCK);
@@ -135,6 +86,41 @@ impl<'a> Graph<'a> {
             }
         }
         graph
+    }
+
+    /// The edges between states.
+    fn transitions(&self) -> impl Iterator<Item = &Edge<'a>> {
+        self.edges.iter().filter(|edge| !self.is_start(edge.source))
+    }
+
+    fn rows(&self, kind: ModelKind) -> Result<Vec<Row<'_>>> {
+        let mut rows: IndexMap<_, Row, FxBuildHasher> = IndexMap::default();
+        for edge in self.transitions() {
+            let (state, action) = (self.state(edge.source)?, edge.input.as_deref());
+            if edge.weight.is_empty() || action.is_some() != (kind == ModelKind::Mdp) {
+                let input = if kind == ModelKind::Mdp { "input:" } else { "" };
+                let fault = format!("an edge of this {kind} needs a label such as \"{input}0.5\"");
+                return Err(self.text.error(edge.source, fault));
+            }
+            let entry = (self.state(edge.target)?, self.text.number(edge.weight)?);
+            let row = rows.entry((state, action));
+            let row = row.or_insert_with(|| Row::new(state, action, edge.source));
+            row.entries.push(entry);
+        }
+        Ok(rows.into_values().collect())
+    }
+
+    /// How far off a probability may be. AALpy can round to decimals, which the longest one shows.
+    fn rounding(&self) -> f64 {
+        let decimals = |edge: &Edge| match edge.weight.trim().split_once('.') {
+            _ if edge.weight.contains(['e', 'E', '/']) => usize::MAX,
+            Some((_, digits)) => digits.len(),
+            None => 0,
+        };
+        match self.transitions().map(decimals).max() {
+            Some(decimals @ 2..=6) if !self.is_ours => 0.5 / 10_f64.powi(decimals as i32),
+            _ => 0.0,
+        }
     }
 
     fn attribute(&self, name: &str) -> Option<&'a str> {

@@ -1,5 +1,6 @@
 //! Storm's direct encoding, DRN, as Storm, PRISM and we write it.
 
+use std::iter;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -53,33 +54,10 @@ pub(super) fn read(source: &Arc<Source>) -> Result<Model> {
         return Err(Error::new("no state has the label init"));
     }
 
-    let (mut model, origins) = rows::build(text, kind, state_count, body.rows, |_| TOLERANCE)?;
+    let rows = std::mem::take(&mut body.rows);
+    let (mut model, origins) = rows::build(text, kind, state_count, rows, |_| TOLERANCE)?;
+    model.rewards = body.rewards(&header, &origins);
     rows::add_labels(&mut model, body.labels);
-    let names = header
-        .first("@reward_models")
-        .unwrap_or_default()
-        .split_whitespace()
-        .collect_vec();
-    let longest = body
-        .state_rewards
-        .iter()
-        .chain(&body.row_rewards)
-        .map(Vec::len)
-        .max();
-    for at in 0..names.len().max(longest.unwrap_or(0)) {
-        let value = |values: &Vec<f64>| values.get(at).copied().unwrap_or(0.0);
-        let of_state = body.state_rewards.iter().map(value).collect();
-        let of_row = origins
-            .iter()
-            .map(|row| row.map_or(0.0, |row| value(&body.row_rewards[row])));
-        model.rewards.push(RewardStructure {
-            name: names.get(at).map(|&name| name.to_owned()),
-            values: Ok(Rewards {
-                of_state,
-                of_row: of_row.collect(),
-            }),
-        });
-    }
     let Some(legend) = Legend::read("//", text.whole()) else {
         return Ok(model);
     };
@@ -137,6 +115,22 @@ impl<'a> Header<'a> {
             .ok_or_else(|| Error::new(format!("{section} is missing before @model")))
     }
 
+    /// The names of at least `count` reward structures. One with no name shows only as a space.
+    fn reward_names(&self, count: usize) -> Vec<&'a str> {
+        let listed = self.first("@reward_models").unwrap_or_default();
+        let names = listed.split_whitespace().collect_vec();
+        if names.len() >= count {
+            return names;
+        }
+        let unnamed = iter::repeat("");
+        let leading = unnamed.clone().take(self.text.indent(listed));
+        leading
+            .chain(listed.split(' '))
+            .chain(unnamed)
+            .take(count)
+            .collect()
+    }
+
     fn number(&self, piece: &str) -> Result<f64> {
         self.text
             .number(self.placeholders.get(piece.trim()).unwrap_or(&piece))
@@ -160,6 +154,33 @@ impl<'a> Header<'a> {
 }
 
 impl<'a> Body<'a> {
+    /// `origins` is as [`rows::build`] gives it.
+    fn rewards(&self, header: &Header, origins: &[Option<usize>]) -> Vec<RewardStructure> {
+        let lengths = self
+            .state_rewards
+            .iter()
+            .chain(&self.row_rewards)
+            .map(Vec::len);
+        let names = header.reward_names(lengths.max().unwrap_or(0));
+        let structure = |(at, name): (usize, &str)| {
+            let value = |values: &Vec<f64>| values.get(at).copied().unwrap_or(0.0);
+            let of_row = |row: &Option<usize>| row.map_or(0.0, |row| value(&self.row_rewards[row]));
+            RewardStructure {
+                name: (!name.is_empty()).then(|| name.to_owned()),
+                values: Ok(Rewards {
+                    of_state: self.state_rewards.iter().map(value).collect(),
+                    of_row: origins.iter().map(of_row).collect(),
+                }),
+            }
+        };
+        let mut structures = names.into_iter().enumerate().map(structure).collect_vec();
+        // PRISM lists them last first.
+        if header.text.remark("// Exported by prism").is_some() {
+            structures.reverse();
+        }
+        structures
+    }
+
     fn read_line(&mut self, header: &Header<'a>, line: &'a str, state_count: usize) -> Result<()> {
         let text = header.text;
         let current = self.state_rewards.len().checked_sub(1).map(StateId::new);
@@ -191,12 +212,7 @@ impl<'a> Body<'a> {
                 // Storm and PRISM number the choices that have no name.
                 let action = Some(name)
                     .filter(|&name| name != "__NOLABEL__" && name.parse::<u32>().is_err());
-                self.rows.push(Row {
-                    state,
-                    action,
-                    entries: Vec::new(),
-                    place: line,
-                });
+                self.rows.push(Row::new(state, action, line));
                 self.row_rewards.push(header.rewards(rest)?.0);
             }
             _ => {

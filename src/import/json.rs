@@ -1,5 +1,6 @@
 //! Our own JSON format. Every version ever written must open here.
 
+use std::iter::zip;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -50,24 +51,23 @@ fn parse<'a, T: Deserialize<'a>>(source: &'a Source) -> Result<T> {
     })
 }
 
-fn require(holds: bool, otherwise: std::fmt::Arguments) -> Result<()> {
-    match holds {
-        true => Ok(()),
-        false => Err(Error::new(otherwise.to_string())),
-    }
+/// Returns an error with this message unless the condition holds.
+macro_rules! require {
+    ($holds:expr, $($message:tt)+) => {
+        if !$holds {
+            return Err(Error::new(format!($($message)+)));
+        }
+    };
 }
 
 fn require_known<I: Id>(ids: impl IntoIterator<Item = I>, count: usize, what: &str) -> Result<()> {
-    ids.into_iter().try_for_each(|id| {
-        require(
-            id.index() < count,
-            format_args!("there is no {what} {}", id.index()),
-        )
-    })
+    for id in ids {
+        require!(id.index() < count, "there is no {what} {}", id.index());
+    }
+    Ok(())
 }
 
 fn model(file: stored::Model) -> Result<Model> {
-    let state_count = file.states.len();
     let mut transitions = Matrix::default();
     for (number, state) in file.states.iter().enumerate() {
         push_state(&file, state, &mut transitions)
@@ -75,126 +75,109 @@ fn model(file: stored::Model) -> Result<Model> {
     }
     let initial = initial(&file).map_err(|error| error.append(", in \"initial\""))?;
     let mut model = Model::new(file.kind, transitions, initial);
-    let choices = || file.states.iter().flat_map(|state| &state.choices);
     if let Some(names) = &file.inputs {
-        let of_row = choices().map(|choice| choice.input).collect_vec();
-        require_known(of_row.iter().flatten().copied(), names.len(), "input")?;
-        model.inputs = Some(Inputs {
-            names: alphabet(names)?,
-            of_row,
-        });
+        model.inputs = Some(inputs(&file, names)?);
     }
-    model.outputs = file
-        .outputs
-        .as_ref()
-        .map(|names| outputs(&file, names))
-        .transpose()?;
+    if let Some(names) = &file.outputs {
+        model.outputs = Some(outputs(&file, names)?);
+    }
     if let Some(initial) = &file.initial.counts {
-        let entries =
-            choices().flat_map(|c| c.targets.iter().zip(c.counts.iter().flatten()).sorted());
-        let of_entry = entries.map(|(_, &count)| count).collect_vec();
-        let time_in_state = file
-            .states
-            .iter()
-            .filter_map(|state| state.time)
-            .collect_vec();
-        let complete = initial.len() == file.initial.states.len()
-            && of_entry.len() == model.transition_count()
-            && (time_in_state.len() == state_count
-                || (time_in_state.is_empty() && file.kind != ModelKind::Ctmc));
-        require(
-            complete,
-            format_args!("the counts do not cover the whole model"),
-        )?;
-        model.counts = Some(Counts {
-            initial: initial.clone(),
-            of_entry,
-            time_in_state,
-        });
+        model.counts = Some(counts(&file, initial, &model)?);
     }
     model.valuations = valuations(&file)?;
-    for stored::Label {
-        name,
-        states,
-        condition,
-    } in file.labels
-    {
-        let label = match (states, condition) {
-            (Some(states), None) => {
-                require_known(states.iter().copied(), state_count, "state")
-                    .map_err(|error| error.append(format!(", in the label \"{name}\"")))?;
-                Label::States(states.into_iter().sorted().dedup().collect())
-            }
-            (None, Some(condition)) => Label::Condition(expression(&name, &condition)?),
-            _ => {
-                return Err(Error::new(format!(
-                    "the label \"{name}\" needs \"states\" or a \"condition\""
-                )));
-            }
-        };
-        model.labels.insert(name, label);
+    for stored in file.labels {
+        let label = label(&stored, model.state_count())?;
+        model.labels.insert(stored.name, label);
     }
-    for stored::Rewards {
-        name,
-        error,
-        of_states,
-        of_choices,
-    } in file.rewards
-    {
-        let fit = [0, state_count].contains(&of_states.len())
-            && [0, model.transitions.row_count()].contains(&of_choices.len());
-        require(
-            fit,
-            format_args!("rewards need a value for each state or choice, or for none"),
-        )?;
-        let values = Rewards {
-            of_state: of_states,
-            of_row: of_choices,
-        };
-        let values = error.map_or(Ok(values), |message| Err(Error::new(message)));
-        model.rewards.push(RewardStructure { name, values });
+    for stored in file.rewards {
+        model.rewards.push(rewards(stored, &model.transitions)?);
     }
     Ok(model)
 }
 
-fn push_state(file: &stored::Model, state: &stored::State, transitions: &mut Matrix) -> Result<()> {
-    let count = state.choices.len();
-    require(
-        count == 1 || (count > 1 && file.kind == ModelKind::Mdp),
-        format_args!("a {} cannot have {count} choices", file.kind),
-    )?;
-    require(
-        state.values.len() == file.variables.len(),
-        format_args!("each variable needs one value"),
-    )?;
-    for (
-        stored::Variable {
-            name, low, high, ..
-        },
-        value,
-    ) in file.variables.iter().zip(&state.values)
-    {
-        require(
-            (low..=high).contains(&value),
-            format_args!("{name}={value} is out of range"),
-        )?;
+fn choices(file: &stored::Model) -> impl Iterator<Item = &stored::Choice> {
+    file.states.iter().flat_map(|state| &state.choices)
+}
+
+fn inputs(file: &stored::Model, names: &[String]) -> Result<Inputs> {
+    let of_row = choices(file).map(|choice| choice.input).collect_vec();
+    require_known(of_row.iter().flatten().copied(), names.len(), "input")?;
+    let names = alphabet(names)?;
+    Ok(Inputs { names, of_row })
+}
+
+fn counts(file: &stored::Model, initial: &[u64], model: &Model) -> Result<Counts> {
+    // The matrix has the entries of a row by target.
+    let entries =
+        choices(file).flat_map(|c| c.targets.iter().zip(c.counts.iter().flatten()).sorted());
+    let counts = Counts {
+        initial: initial.to_vec(),
+        of_entry: entries.map(|(_, &count)| count).collect(),
+        time_in_state: file.states.iter().filter_map(|state| state.time).collect(),
+    };
+    let times = counts.time_in_state.len();
+    let is_complete = initial.len() == file.initial.states.len()
+        && counts.of_entry.len() == model.transition_count()
+        && (times == model.state_count() || (times == 0 && file.kind != ModelKind::Ctmc));
+    require!(is_complete, "the counts do not cover the whole model");
+    Ok(counts)
+}
+
+fn label(stored: &stored::Label, state_count: usize) -> Result<Label> {
+    let name = &stored.name;
+    match (&stored.states, &stored.condition) {
+        (Some(states), None) => {
+            require_known(states.iter().copied(), state_count, "state")
+                .map_err(|error| error.append(format!(", in the label \"{name}\"")))?;
+            Ok(Label::States(
+                states.iter().copied().sorted().dedup().collect(),
+            ))
+        }
+        (None, Some(condition)) => expression(name, condition).map(Label::Condition),
+        _ => Err(Error::new(format!(
+            "the label \"{name}\" needs \"states\" or a \"condition\""
+        ))),
     }
-    require(
-        state.time.is_none_or(|time| time >= 0.0),
-        format_args!("a time cannot be negative"),
-    )?;
+}
+
+fn rewards(stored: stored::Rewards, transitions: &Matrix) -> Result<RewardStructure> {
+    let (of_state, of_row) = (stored.of_states, stored.of_choices);
+    let fit = [0, transitions.state_count()].contains(&of_state.len())
+        && [0, transitions.row_count()].contains(&of_row.len());
+    require!(
+        fit,
+        "rewards need a value for each state or choice, or for none"
+    );
+    let values = match stored.error {
+        Some(message) => Err(Error::new(message)),
+        None => Ok(Rewards { of_state, of_row }),
+    };
+    let name = stored.name;
+    Ok(RewardStructure { name, values })
+}
+
+fn push_state(file: &stored::Model, state: &stored::State, transitions: &mut Matrix) -> Result<()> {
+    let (kind, count) = (file.kind, state.choices.len());
+    let has_choices = count == 1 || (count > 1 && kind == ModelKind::Mdp);
+    require!(has_choices, "a {kind} cannot have {count} choices");
+    let has_values = state.values.len() == file.variables.len();
+    require!(has_values, "each variable needs one value");
+    for (variable, value) in file.variables.iter().zip(&state.values) {
+        let is_in_range = (variable.low..=variable.high).contains(value);
+        require!(is_in_range, "{}={value} is out of range", variable.name);
+    }
+    let has_time = state.time.is_none_or(|time| time >= 0.0);
+    require!(has_time, "a time cannot be negative");
     for choice in &state.choices {
         let counted = choice
             .counts
             .as_ref()
-            .is_none_or(|counts| counts.len() == choice.targets.len());
-        require(counted, format_args!("each target needs one count"))?;
-        transitions.push_row(&mut weighted(
-            file,
-            file.kind,
-            &choice.targets,
-            &choice.weights,
-        )?);
+            .map_or(choice.targets.len(), Vec::len);
+        require!(
+            counted == choice.targets.len(),
+            "each target needs one count"
+        );
+        transitions.push_row(&mut weighted(file, kind, &choice.targets, &choice.weights)?);
     }
     transitions.finish_state();
     Ok(())
@@ -207,32 +190,19 @@ fn weighted(
     weights: &[f64],
 ) -> Result<Vec<(StateId, f64)>> {
     require_known(states.iter().copied(), file.states.len(), "state")?;
-    require(
-        states.len() == weights.len(),
-        format_args!("each state needs one weight"),
-    )?;
-    require(
-        states.is_sorted_by(|a, b| a < b) || states.iter().all_unique(),
-        format_args!("a state is listed twice"),
-    )?;
-    let mut entries = states
-        .iter()
-        .copied()
-        .zip(weights.iter().copied())
-        .collect_vec();
+    require!(states.len() == weights.len(), "each state needs one weight");
+    let are_unique = states.is_sorted_by(|a, b| a < b) || states.iter().all_unique();
+    require!(are_unique, "a state is listed twice");
+    let mut entries = zip(states, weights).map(|(&s, &w)| (s, w)).collect_vec();
     check_weights(kind, &mut entries, TOLERANCE)?;
     Ok(entries)
 }
 
 fn initial(file: &stored::Model) -> Result<Initial> {
-    let stored::Initial {
-        states,
-        probabilities,
-        ..
-    } = &file.initial;
-    require(!states.is_empty(), format_args!("no state is listed"))?;
+    let states = &file.initial.states;
+    require!(!states.is_empty(), "no state is listed");
     require_known(states.iter().copied(), file.states.len(), "state")?;
-    Ok(match probabilities {
+    Ok(match &file.initial.probabilities {
         Some(shares) => Initial::Distribution(weighted(file, ModelKind::Dtmc, states, shares)?),
         None => Initial::States(states.clone()),
     })
@@ -241,10 +211,8 @@ fn initial(file: &stored::Model) -> Result<Initial> {
 fn alphabet<I: Id + Default>(texts: &[String]) -> Result<Alphabet<I>> {
     let mut alphabet = Alphabet::<I>::default();
     for (position, text) in texts.iter().enumerate() {
-        require(
-            alphabet.intern(text).index() == position,
-            format_args!("the symbol \"{text}\" is listed twice"),
-        )?;
+        let is_new = alphabet.intern(text).index() == position;
+        require!(is_new, "the symbol \"{text}\" is listed twice");
     }
     Ok(alphabet)
 }

@@ -6,6 +6,7 @@ mod dot_syntax;
 mod drn;
 mod explicit;
 mod json;
+mod neighbours;
 mod prism;
 mod restore;
 mod rows;

@@ -22,6 +22,18 @@ pub(super) struct Row<'a> {
     pub place: &'a str,
 }
 
+impl<'a> Row<'a> {
+    pub fn new(state: StateId, action: Option<&'a str>, place: &'a str) -> Self {
+        let entries = Vec::new();
+        Self {
+            state,
+            action,
+            entries,
+            place,
+        }
+    }
+}
+
 /// Checks the weights of a row. Probabilities that were rounded are scaled to sum to 1.
 pub(super) fn check_weights(
     kind: ModelKind,

@@ -14,12 +14,23 @@ impl<'a> Text<'a> {
         &self.0.text
     }
 
-    pub fn error(self, piece: &str, message: impl Into<String>) -> Error {
+    /// Where a piece begins, if it is one of this text.
+    fn start_of(self, piece: &str) -> Option<usize> {
         let start = piece
             .as_ptr()
             .addr()
-            .checked_sub(self.whole().as_ptr().addr());
-        match start.filter(|start| start + piece.len() <= self.whole().len()) {
+            .checked_sub(self.whole().as_ptr().addr())?;
+        (start + piece.len() <= self.whole().len()).then_some(start)
+    }
+
+    /// The number of spaces just before a piece.
+    pub fn indent(self, piece: &str) -> usize {
+        let before = &self.whole()[..self.start_of(piece).unwrap_or(0)];
+        before.len() - before.trim_end_matches(' ').len()
+    }
+
+    pub fn error(self, piece: &str, message: impl Into<String>) -> Error {
+        match self.start_of(piece) {
             Some(start) => Error::at(
                 &Span::new(self.0, start as u32, (start + piece.len()) as u32),
                 message,
@@ -43,6 +54,14 @@ impl<'a> Text<'a> {
     pub fn lines(self, comment: &'a str) -> impl Iterator<Item = &'a str> + Clone {
         let lines = self.whole().split(['\n', '\r']).map(str::trim);
         lines.filter(move |line| !line.is_empty() && !line.starts_with(comment))
+    }
+
+    /// What follows `opening` in the comments at the top.
+    pub fn remark(self, opening: &str) -> Option<&'a str> {
+        let lines = self.whole().split(['\n', '\r']).map(str::trim);
+        lines
+            .take_while(|line| line.is_empty() || line.starts_with(['#', '/']))
+            .find_map(|line| line.strip_prefix(opening))
     }
 
     /// A finite decimal number, or a fraction of two.

@@ -13,7 +13,7 @@ use crate::trace::Traces;
 /// In a deterministic model they lead to one state at most. The exception is the last output of a
 /// trace, which a learned model can show both in an absorbing state and in one that goes on.
 #[derive(Debug)]
-pub struct Follower<'a> {
+pub(crate) struct Follower<'a> {
     model: &'a Model,
     outputs: &'a Outputs,
     /// Parallel to the entries of the matrix: those of each row, by output, with their positions.
@@ -25,7 +25,7 @@ pub struct Follower<'a> {
 
 /// The model's symbol for each symbol of a sample, matched by text.
 #[derive(Clone, Debug)]
-pub struct Translation {
+pub(crate) struct Translation {
     outputs: Vec<Option<OutputId>>,
     inputs: Vec<Option<InputId>>,
 }

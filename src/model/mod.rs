@@ -6,7 +6,7 @@ use std::borrow::Cow;
 
 use indexmap::IndexMap;
 
-pub use follow::{Follower, Translation};
+pub(crate) use follow::{Follower, Translation};
 
 use crate::diagnostic::Error;
 use crate::ids::{Alphabet, Id, InputId, ModelKind, OutputId, StateId, StateSet};
@@ -149,7 +149,7 @@ impl Model {
     }
 
     /// The input of a row of `state`, in an MDP. A choice with no name goes by its number.
-    pub fn input_name(&self, state: StateId, row: usize) -> Option<Cow<'_, str>> {
+    pub(crate) fn input_name(&self, state: StateId, row: usize) -> Option<Cow<'_, str>> {
         let named = self
             .inputs
             .as_ref()
@@ -188,6 +188,7 @@ impl Model {
     }
 
     /// The states that carry one of its labels, in increasing order.
+    #[doc(hidden)]
     pub fn labelled(&self, label: &Label) -> Result<Vec<StateId>, Error> {
         Ok(match label {
             Label::States(states) => states.clone(),
@@ -219,6 +220,7 @@ impl Model {
     }
 
     /// Makes each output, and the end, a label of the states that show it.
+    #[doc(hidden)]
     pub fn label_outputs(&mut self) {
         let Some(outputs) = &self.outputs else { return };
         let names = outputs.names.iter().map(|(_, name)| name.to_owned());
@@ -229,7 +231,7 @@ impl Model {
 
 impl Outputs {
     /// For each output, the states that show it; for the end, those that carry it.
-    pub fn states(&self) -> Vec<Vec<StateId>> {
+    pub(crate) fn states(&self) -> Vec<Vec<StateId>> {
         let mut showing = vec![Vec::new(); self.names.len()];
         for (state, output) in self.of_state.iter().enumerate() {
             showing[output.index()].push(StateId::new(state));

@@ -22,11 +22,14 @@ mod write;
 
 use std::path::PathBuf;
 
+#[doc(hidden)]
+pub use options::WriteOptions;
 pub use options::{
-    DateOrder, Ends, Format, Lifecycle, ReadOptions, Separator, SharedCases, TimeUnit, WriteOptions,
+    DateOrder, Ends, Format, Lifecycle, ReadOptions, Separator, SharedCases, TimeUnit,
 };
 pub use reading::{FileReading, Origin, Reading};
 pub use store::{Ending, Trace, Traces};
+#[doc(hidden)]
 pub use write::{Batch, Encoder, Writer};
 
 use crate::diagnostic::{Error, Result, counted};

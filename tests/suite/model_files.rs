@@ -441,6 +441,29 @@ fn explicit_files_as_prism_and_storm_write_them() {
 }
 
 #[test]
+fn rewards_in_drn_keep_their_names_and_the_order_of_the_program() {
+    let drn = |tool: &str, names: &str| {
+        let text = format!(
+            "// Exported by {tool}\n@type: DTMC\n@reward_models\n{names}\n@nr_states\n1\n\
+             @model\nstate 0 [1, 2, 3] init\naction 0\n0 : 1\n"
+        );
+        read(&[("m.drn", &text)]).unwrap()
+    };
+    for (names, value) in [
+        (" q r ", 3.0),
+        ("q  r", 3.0),
+        ("q r ", 2.0),
+        ("  r p q", 1.0),
+    ] {
+        for tool in ["storm", "prism"] {
+            assert_value(&drn(tool, names), r#"R{"r"}=? [ C<=1 ]"#, value);
+        }
+    }
+    assert_value(&drn("storm", "p q r"), "R=? [ C<=1 ]", 1.0);
+    assert_value(&drn("prism", "p q r"), "R=? [ C<=1 ]", 3.0);
+}
+
+#[test]
 fn faults_are_named_and_located() {
     let drn =
         |body: &str| format!("@type: DTMC\n@nr_states\n2\n@model\nstate 0 init\naction 0\n{body}");
