@@ -230,26 +230,21 @@ impl Error {
             }),
             _ => None,
         };
-        let advice = self.0.help.as_deref();
-        let report = match quoted {
-            Some(quoted) => vec![
-                Level::ERROR
-                    .primary_title(self.0.message.as_str())
-                    .element(quoted)
-                    .elements(advice.map(|advice| Level::HELP.message(advice))),
-            ],
-            // With no text to quote, advice gets a line of its own and no margin.
-            None => std::iter::once(Level::ERROR.primary_title(self.located_message()))
-                .chain(advice.map(|advice| Level::HELP.primary_title(advice)))
-                .map(Group::with_title)
-                .collect(),
-        };
         let renderer = if coloured {
             Renderer::styled()
         } else {
             Renderer::plain()
         };
-        renderer.render(&report)
+        let advice = self.0.help.as_deref();
+        if let Some(quoted) = quoted {
+            let report = Level::ERROR.primary_title(self.message()).element(quoted);
+            return renderer.render(&[report.elements(advice.map(|it| Level::HELP.message(it)))]);
+        }
+        // In one report, an empty margin would stand between the two lines.
+        std::iter::once(Level::ERROR.primary_title(self.located_message()))
+            .chain(advice.map(|advice| Level::HELP.primary_title(advice)))
+            .map(|title| renderer.render(&[Group::with_title(title)]))
+            .join("\n")
     }
 
     fn located_message(&self) -> String {

@@ -1,7 +1,7 @@
 //! What a command has to say: a summary, a table, and the errors of single properties.
 
 use std::fmt::Display;
-use std::io::Write;
+use std::io::{self, Write};
 
 use clap::ValueEnum;
 use itertools::Itertools;
@@ -76,35 +76,57 @@ impl Results {
     /// The summary, the results and a model as one page.
     pub(super) fn write_page(&self, title: &str, model: &Model, out: &mut dyn Write) -> Result<()> {
         let mut page = Page::new(title);
-        self.facts
-            .iter()
-            .for_each(|(name, value)| _ = page.fact(name, value));
-        self.notes.iter().for_each(|note| _ = page.note(note));
+        for (name, value) in &self.facts {
+            page.fact(name, value);
+        }
+        for note in &self.notes {
+            page.note(note);
+        }
         page.section("Model").model(model);
         if !self.table.rows().is_empty() {
             page.section("Results");
-            true_against_learned(&self.table)
-                .iter()
-                .for_each(|plot| _ = page.plot(plot));
+            for plot in true_against_learned(&self.table) {
+                page.plot(&plot);
+            }
             page.table(&self.table);
         }
         page.write_html(out)
     }
 
+    /// The one object of `--format json`.
+    fn object(&self) -> impl Serialize {
+        #[derive(Serialize)]
+        struct Object<'a> {
+            #[serde(flatten)]
+            fields: &'a Map<String, Value>,
+            version: &'static str,
+            notes: &'a [String],
+            results: &'a Table,
+        }
+        Object {
+            fields: &self.fields,
+            version: env!("CARGO_PKG_VERSION"),
+            notes: &self.notes,
+            results: &self.table,
+        }
+    }
+
     pub(super) fn to_json(&self) -> Map<String, Value> {
-        let mut object = self.fields.clone();
-        object.insert("version".to_owned(), env!("CARGO_PKG_VERSION").into());
-        object.insert("notes".to_owned(), self.notes.clone().into());
-        object.insert("results".to_owned(), self.table.to_json());
-        object
+        match serde_json::to_value(self.object()) {
+            Ok(Value::Object(object)) => object,
+            _ => unreachable!("results are plain data"),
+        }
     }
 
     pub(super) fn write(&self, format: Format, out: &mut dyn Write) -> Result<()> {
         match format {
-            Format::Json => Ok(writeln!(out, "{:#}", Value::Object(self.to_json()))?),
+            Format::Json => {
+                serde_json::to_writer_pretty(&mut *out, &self.object()).map_err(io::Error::from)?;
+                Ok(writeln!(out)?)
+            }
             _ if self.table.rows().is_empty() => Ok(()),
             Format::Table => self.table.write_text(out),
-            Format::Csv => self.table.without_empty_columns().write_csv(out),
+            Format::Csv => self.table.write_used_csv(out),
         }
     }
 
@@ -112,10 +134,10 @@ impl Results {
     pub(super) fn print(&self, format: Format, quiet: bool) -> Result<bool> {
         if !quiet {
             // The results matter more than a summary that nobody reads.
-            _ = std::io::stderr().write_all(self.summary().as_bytes());
+            _ = io::stderr().write_all(self.summary().as_bytes());
         }
         match self.has_used_stdout {
-            true => self.write(format, &mut std::io::stderr())?,
+            true => self.write(format, &mut io::stderr())?,
             false => files::write("-".as_ref(), |out| self.write(format, out))?,
         }
         self.errors
@@ -157,8 +179,8 @@ impl Results {
 pub(super) fn swept_cells(sweep: &[Constants], constants: &Constants) -> Vec<(String, Cell)> {
     let is_taken =
         |name: &str| Outcome::COLUMNS.contains(&name) || ["states", "transitions"].contains(&name);
-    let varies =
-        |&(name, value): &(&str, _)| sweep.iter().any(|other| other.get(name) != Some(value));
+    // Each range runs from its one end in the first combination to its other end in the last.
+    let varies = |&(name, _): &(&str, _)| sweep[0].get(name) != sweep[sweep.len() - 1].get(name);
     let cell = |(name, value): (&str, crate::syntax::Value)| {
         let column = if is_taken(name) {
             format!("const {name}")

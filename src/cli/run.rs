@@ -208,7 +208,9 @@ fn recalled(record: &Record) -> Results {
     let mut results = Results::default();
     results.fact("kept", "a finished run with the same settings");
     for (name, value) in &record.fields {
-        results.field(name, value);
+        if !["version", "notes", "results"].contains(&name.as_str()) {
+            results.field(name, value);
+        }
     }
     record.notes().for_each(|note| results.note(note));
     record.rows().for_each(|row| results.table.push(row));

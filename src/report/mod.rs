@@ -8,6 +8,7 @@ mod text;
 
 pub use page::Page;
 pub use picture::Picture;
-pub use plot::{Axis, Plot, Series, true_against_learned};
+pub(crate) use plot::true_against_learned;
+pub use plot::{Axis, Plot, Series};
 pub use table::{Cell, Table};
 pub(crate) use text::visible;

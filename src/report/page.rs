@@ -7,7 +7,7 @@ use askama::Template;
 use itertools::Itertools;
 
 use super::text::visible;
-use super::{Cell, Picture, Plot, Table};
+use super::{Picture, Plot, Table};
 use crate::diagnostic::Result;
 use crate::model::Model;
 
@@ -83,21 +83,12 @@ impl Page {
 
     /// Adds a table, without its empty columns.
     pub fn table(&mut self, table: &Table) -> &mut Self {
-        let table = table.without_empty_columns();
-        let has_words = |column: usize| {
-            table
-                .rows()
-                .iter()
-                .any(|row| matches!(row[column], Cell::Text(_)))
-        };
-        let wordy: Vec<bool> = (0..table.columns().len()).map(has_words).collect();
+        let columns = table.used_columns().into_iter();
+        let columns = columns.map(|at| (at, table.has_words(at))).collect_vec();
+        let rows = table.rows().iter().map(|row| shown_row(row, &columns));
         self.add(Block::Table(ShownTable {
-            header: shown_row(table.columns(), &wordy),
-            rows: table
-                .rows()
-                .iter()
-                .map(|row| shown_row(row, &wordy))
-                .collect(),
+            header: shown_row(table.columns(), &columns),
+            rows: rows.collect(),
         }))
     }
 
@@ -130,10 +121,8 @@ fn visible_lines(text: &str) -> String {
     text.lines().map(visible).join("\n")
 }
 
-fn shown_row(cells: &[impl Display], wordy: &[bool]) -> Vec<(String, bool)> {
-    cells
-        .iter()
-        .map(|cell| visible(&cell.to_string()))
-        .zip(wordy.iter().copied())
-        .collect()
+/// The cells in these columns, each of which comes with whether it holds words.
+fn shown_row(cells: &[impl Display], columns: &[(usize, bool)]) -> Vec<(String, bool)> {
+    let shown = |&(at, has_words): &(usize, bool)| (visible(&cells[at].to_string()), has_words);
+    columns.iter().map(shown).collect()
 }

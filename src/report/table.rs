@@ -3,16 +3,20 @@
 use std::fmt;
 use std::io::Write;
 
-use comfy_table::CellAlignment;
-use serde_json::{Map, Value, json};
+use itertools::Itertools;
+use serde::{Serialize, Serializer};
+use serde_json::{Value, json};
+use unicode_width::UnicodeWidthStr;
 
-use super::visible;
+use super::text::{number, visible};
 use crate::diagnostic::Result;
 use crate::files::spreadsheet_text;
 use crate::syntax;
 
 /// The significant digits that people see. CSV and JSON keep all of them.
 const SHOWN_DIGITS: usize = 6;
+/// The spaces between two columns of text.
+const GAP: usize = 2;
 
 /// One entry of a [`Table`]. `Display` rounds it for people.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -73,54 +77,76 @@ impl Table {
         self.columns.iter().position(|column| column == name)
     }
 
+    /// The positions of the columns that are not empty throughout.
+    pub(super) fn used_columns(&self) -> Vec<usize> {
+        let is_used = |&column: &usize| self.rows.iter().any(|row| row[column] != Cell::Empty);
+        (0..self.columns.len()).filter(is_used).collect()
+    }
+
+    /// Whether a column holds words, which are set to the left, and not only numbers.
+    pub(super) fn has_words(&self, column: usize) -> bool {
+        self.rows
+            .iter()
+            .any(|row| matches!(row[column], Cell::Text(_)))
+    }
+
     /// The table without the columns that are empty throughout.
     pub fn without_empty_columns(&self) -> Self {
-        let used = |column: usize| self.rows.iter().any(|row| row[column] != Cell::Empty);
-        let kept: Vec<usize> = (0..self.columns.len())
-            .filter(|&column| used(column))
-            .collect();
+        let used = self.used_columns();
+        let of_row = |row: &Vec<Cell>| used.iter().map(|&at| row[at].clone()).collect();
         Self {
-            columns: kept
-                .iter()
-                .map(|&column| self.columns[column].clone())
-                .collect(),
-            rows: self
-                .rows
-                .iter()
-                .map(|row| kept.iter().map(|&at| row[at].clone()).collect())
-                .collect(),
+            columns: used.iter().map(|&at| self.columns[at].clone()).collect(),
+            rows: self.rows.iter().map(of_row).collect(),
         }
     }
 
-    /// Writes aligned columns for a terminal: a header, then one line a row.
+    /// Writes aligned columns for a terminal, without the empty ones: a header, then one line a row.
+    ///
+    /// Cells are formatted twice, as `score` has millions of rows whose text need not be kept.
     pub fn write_text(&self, out: &mut dyn Write) -> Result<()> {
-        let shown = self.without_empty_columns();
-        let mut text = comfy_table::Table::new();
-        text.load_style(comfy_table::presets::NOTHING)
-            .set_header(&shown.columns);
-        for row in &shown.rows {
-            text.add_row(row.iter().map(|cell| visible(&cell.to_string())));
-        }
-        for (position, column) in text.column_iter_mut().enumerate() {
-            column.set_padding((0, 2));
-            if !shown
-                .rows
-                .iter()
-                .any(|row| matches!(row[position], Cell::Text(_)))
-            {
-                column.set_cell_alignment(CellAlignment::Right);
+        let shown = |line: usize, column: usize| match line.checked_sub(1) {
+            Some(row) => visible(&self.rows[row][column].to_string()),
+            None => visible(&self.columns[column]),
+        };
+        let lines = 0..=self.rows.len();
+        let layout = |column: usize| {
+            let widths = lines.clone().map(|line| shown(line, column).width());
+            (column, widths.max().unwrap_or(0), self.has_words(column))
+        };
+        let layout = self.used_columns().into_iter().map(layout).collect_vec();
+        let mut text = String::new();
+        for line in lines {
+            text.clear();
+            for &(column, width, has_words) in &layout {
+                let cell = shown(line, column);
+                let room = width - cell.width();
+                let before = if has_words { 0 } else { room };
+                text.extend(std::iter::repeat_n(' ', before));
+                text += &cell;
+                text.extend(std::iter::repeat_n(' ', room - before + GAP));
             }
+            writeln!(out, "{}", text.trim_end())?;
         }
-        Ok(writeln!(out, "{}", text.trim_fmt())?)
+        Ok(())
     }
 
     /// Writes CSV with a header, with every digit.
     pub fn write_csv(&self, out: &mut dyn Write) -> Result<()> {
+        self.write_csv_of(&(0..self.columns.len()).collect_vec(), out)
+    }
+
+    /// As [`Self::write_csv`], without the empty columns.
+    pub(crate) fn write_used_csv(&self, out: &mut dyn Write) -> Result<()> {
+        self.write_csv_of(&self.used_columns(), out)
+    }
+
+    fn write_csv_of(&self, columns: &[usize], out: &mut dyn Write) -> Result<()> {
+        // In memory first, as the csv crate's errors would hide a closed pipe.
         let mut csv = csv::Writer::from_writer(Vec::new());
-        csv.write_record(&self.columns)
+        csv.write_record(columns.iter().map(|&at| &self.columns[at]))
             .map_err(std::io::Error::from)?;
         for row in &self.rows {
-            csv.write_record(row.iter().map(Cell::to_csv))
+            csv.write_record(columns.iter().map(|&at| row[at].to_csv()))
                 .map_err(std::io::Error::from)?;
         }
         csv.flush()?;
@@ -129,17 +155,21 @@ impl Table {
 
     /// A list with one object a row. Empty cells are left out.
     pub fn to_json(&self) -> Value {
-        let object = |row: &Vec<Cell>| -> Map<String, Value> {
-            let filled = self
-                .columns
-                .iter()
-                .zip(row)
-                .filter(|(_, cell)| **cell != Cell::Empty);
-            filled
-                .map(|(name, cell)| (name.clone(), cell.to_json()))
-                .collect()
-        };
-        self.rows.iter().map(object).collect()
+        json!(self)
+    }
+}
+
+/// As [`Table::to_json`], one row at a time.
+impl Serialize for Table {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        struct Row<'a>(&'a [String], &'a [Cell]);
+        impl Serialize for Row<'_> {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                let filled = self.0.iter().zip(self.1).filter(|it| *it.1 != Cell::Empty);
+                serializer.collect_map(filled.map(|(name, cell)| (name, cell.to_json())))
+            }
+        }
+        serializer.collect_seq(self.rows.iter().map(|row| Row(&self.columns, row)))
     }
 }
 
@@ -230,15 +260,8 @@ impl<T: Into<Cell>> From<Option<T>> for Cell {
     }
 }
 
-fn rounded(number: f64) -> String {
-    let short: f64 = format!("{number:.*e}", SHOWN_DIGITS - 1)
-        .parse()
-        .unwrap_or(number);
-    if short == 0.0 || !short.is_finite() || (1e-4..1e9).contains(&short.abs()) {
-        short.to_string()
-    } else {
-        format!("{short:e}")
-    }
+fn rounded(value: f64) -> String {
+    number(value, SHOWN_DIGITS)
 }
 
 #[cfg(test)]
@@ -266,6 +289,14 @@ mod tests {
         sample().write_text(&mut text).unwrap();
         let expected = "property     value  error\na\\nb      0.333333\nc              inf  no\n";
         assert_eq!(String::from_utf8(text).unwrap(), expected);
+    }
+
+    #[test]
+    fn wide_letters_take_two_columns() {
+        let (mut table, mut text) = (Table::default(), Vec::new());
+        table.push([("s", "支払".into()), ("n", Cell::Count(1))]);
+        table.write_text(&mut text).unwrap();
+        assert_eq!(String::from_utf8(text).unwrap(), "s     n\n支払  1\n");
     }
 
     #[test]

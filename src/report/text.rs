@@ -1,7 +1,5 @@
 //! Users' text and numbers, made fit for a picture or a page.
 
-use super::Cell;
-
 /// Text with escapes for the characters that XML forbids, or that would reorder their neighbours.
 pub(crate) fn visible(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
@@ -60,10 +58,14 @@ pub(super) fn width(line: &str, font_size: f64) -> f64 {
     line.chars().map(em).sum::<f64>() * font_size
 }
 
-/// A number to so many significant digits.
+/// A number to so many significant digits, with an exponent if it is far from 1.
 pub(super) fn number(value: f64, digits: usize) -> String {
-    let short = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
-    Cell::Number(short).to_string()
+    let short: f64 = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
+    if short == 0.0 || !short.is_finite() || (1e-4..1e9).contains(&short.abs()) {
+        short.to_string()
+    } else {
+        format!("{short:e}")
+    }
 }
 
 #[cfg(test)]

@@ -1,22 +1,13 @@
 //! The learning curves of a study, and its report.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
-use super::{Dossier, Record, Spread, Study};
-use crate::report::{Axis, Cell, Plot, Series};
+use super::{Dossier, Record, Settings, Spread, Study};
+use crate::report::{Axis, Cell, Plot};
 
 /// The report lists the rows of a study that has no more than this.
 const LISTED_ROWS: usize = 2000;
-
-impl Spread {
-    /// A line through means, in a band from the least to the greatest value.
-    pub fn curve(name: &str, points: impl IntoIterator<Item = (f64, Self)>) -> Series {
-        let points = points.into_iter().collect_vec();
-        Series::line(name, points.iter().map(|(x, it)| (*x, it.mean)))
-            .spread(points.iter().map(|(_, it)| (it.least, it.most)))
-    }
-}
 
 impl Study {
     /// The learning curves, the summary and the tidy table, for files and as a page.
@@ -77,30 +68,21 @@ impl Study {
             (&group[0].settings, spread)
         });
         let spreads = spreads.filter(|(_, it)| it.count > 0).collect_vec();
-        let label = |columns: Vec<(String, Cell)>| {
-            let varying = columns.into_iter().filter(|(name, cell)| {
-                let is_own = ["seed", "symbols", "traces", "method"].contains(&name.as_str());
-                !is_own && !shared.contains_key(name) && *cell != Cell::Empty
-            });
-            varying
-                .map(|(name, cell)| format!("{name}={cell}"))
-                .join(", ")
-        };
         let units = spreads.iter().map(|(it, _)| match it.symbols {
             Some(_) => "symbols",
             None => "traces",
         });
         let unit = units.unique().join(" or ");
         let is_fixed = shared.contains_key("symbols") && shared.contains_key("traces");
-        let labels = spreads.iter().map(|(it, _)| label(it.columns()));
-        let categories = labels.clone().unique().collect_vec();
+        let mut categories = IndexSet::new();
         let mut lines: IndexMap<String, Vec<(f64, Spread)>> = IndexMap::new();
-        for ((settings, spread), label) in spreads.iter().zip(labels) {
+        for (settings, spread) in &spreads {
             let size = settings.symbols.or(settings.traces)? as f64;
-            let (name, x) = match categories.iter().position(|it| *it == label)? {
-                position if is_fixed => (settings.method.clone(), position as f64),
-                _ if label.is_empty() => (settings.method.clone(), size),
-                _ => (format!("{}, {label}", settings.method), size),
+            let method = settings.method.clone();
+            let (name, x) = match what_else_varies(settings, &shared) {
+                label if is_fixed => (method, categories.insert_full(label).0 as f64),
+                label if label.is_empty() => (method, size),
+                label => (format!("{method}, {label}"), size),
             };
             lines.entry(name).or_default().push((x, *spread));
         }
@@ -120,6 +102,17 @@ impl Study {
         }
         Some(plot)
     }
+}
+
+/// The settings that tell cells apart, other than size, method and seed: `r=3, stop=0.1`.
+fn what_else_varies(settings: &Settings, shared: &IndexMap<String, Cell>) -> String {
+    let varying = settings.columns().into_iter().filter(|(name, cell)| {
+        let is_own = ["seed", "symbols", "traces", "method"].contains(&name.as_str());
+        !is_own && !shared.contains_key(name) && *cell != Cell::Empty
+    });
+    varying
+        .map(|(name, cell)| format!("{name}={cell}"))
+        .join(", ")
 }
 
 /// The mean relative error of the values that are no probabilities, such as rewards.

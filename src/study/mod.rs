@@ -9,9 +9,11 @@ mod overview;
 mod record;
 mod runner;
 mod settings;
+mod spread;
 
 pub use dossier::Dossier;
-pub use overview::{Spread, Study};
+pub use overview::Study;
 pub use record::{RESULTS_FILE, Record};
 pub use runner::{Job, Runner};
 pub use settings::{Common, Point, Settings};
+pub use spread::Spread;

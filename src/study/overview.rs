@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 use itertools::Itertools;
 use serde_json::Value;
-use statrs::statistics::Statistics;
 
 use super::record::cell_of;
-use super::{Record, Settings};
+use super::{Record, Settings, Spread};
 use crate::diagnostic::{Error, Result};
 use crate::report::{Cell, Table};
 
@@ -28,41 +27,6 @@ pub struct Study {
     pub records: Vec<Record>,
     /// How many of them were found finished, and not computed again.
     pub reused: usize,
-}
-
-/// How a number varies over seeds. With no values, all its figures are NaN.
-#[derive(Clone, Copy, Debug)]
-pub struct Spread {
-    /// The number of values.
-    pub count: usize,
-    /// Their mean.
-    pub mean: f64,
-    /// Their sample standard deviation, which is NaN for one value.
-    pub deviation: f64,
-    /// The least.
-    pub least: f64,
-    /// The greatest.
-    pub most: f64,
-}
-
-impl FromIterator<f64> for Spread {
-    fn from_iter<I: IntoIterator<Item = f64>>(values: I) -> Self {
-        let values = values.into_iter().collect_vec();
-        Self {
-            count: values.len(),
-            mean: values.iter().sum::<f64>() / values.len() as f64,
-            deviation: Statistics::std_dev(&values),
-            least: Statistics::min(&values),
-            most: Statistics::max(&values),
-        }
-    }
-}
-
-impl Spread {
-    /// Of a field, over the records that have it.
-    pub fn of(records: &[&Record], field: &str) -> Self {
-        records.iter().filter_map(|it| it.number(field)).collect()
-    }
 }
 
 impl Study {

@@ -17,7 +17,7 @@ struct Pair {
 
 /// Plots the columns `true` and `learned` of a results table against each other, with error bars
 /// from `low` and `high`: one plot for probabilities, and one for other numbers, if there are any.
-pub fn true_against_learned(results: &Table) -> Vec<Plot> {
+pub(crate) fn true_against_learned(results: &Table) -> Vec<Plot> {
     let pair = |row: &Vec<Cell>| {
         let cell = |name: &str| results.position(name).map(|column| &row[column]);
         let number = |name: &str| match cell(name) {

@@ -6,7 +6,7 @@ mod scale;
 
 use std::io::Write;
 
-pub use agreement::true_against_learned;
+pub(crate) use agreement::true_against_learned;
 
 use crate::diagnostic::{Error, Result};
 

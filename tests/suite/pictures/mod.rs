@@ -1,18 +1,17 @@
-//! Pictures, plots and pages: read back as XML, and used in a real browser.
+//! Pictures of models, read back as XML.
+
+mod browser;
+mod plots;
 
 use std::collections::HashSet;
-use std::os::unix::fs::MetadataExt;
-use std::path::PathBuf;
-use std::time::Duration;
 
 use itertools::Itertools;
 use quick_xml::events::Event;
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
-use serde_json::{Value, json};
 use tracemark::ids::{Alphabet, Id, ModelKind, StateId};
 use tracemark::model::{Counts, End, Initial, Inputs, Model, Outputs};
-use tracemark::report::{Axis, Page, Picture, Plot, Series, Table};
+use tracemark::report::Picture;
 use tracemark::sparse::Matrix;
 
 const MARKUP: &str = "</script><script>a&\"'";
@@ -216,157 +215,4 @@ fn an_mdp_shows_inputs_and_counts_its_ends_once() {
         tips.contains(&"s → end\nprobability 0.2, taken 2 times".to_owned()),
         "{tips:?}"
     );
-}
-
-#[test]
-fn plots_keep_awkward_numbers_on_the_sheet_and_count_those_left_out() {
-    let awkward = [
-        0.0,
-        -1.0,
-        1.0,
-        1.0 + 1e-15,
-        5e-324,
-        1e-200,
-        1e299,
-        f64::MAX,
-        f64::INFINITY,
-        f64::NAN,
-    ];
-    let axes = [
-        Axis::linear(MARKUP),
-        Axis::log("log"),
-        Axis::categories("names", ["a\0", MARKUP]),
-    ];
-    for ((axis, a), b) in axes
-        .iter()
-        .cartesian_product(awkward)
-        .cartesian_product(awkward)
-    {
-        let mut plot = Plot::new(MARKUP, axis.clone(), axis.clone());
-        plot.add(Series::line("empty", []))
-            .add(Series::dashed(MARKUP, [(a, a), (b, b)]).spread([(a, b), (b, a)]));
-        let svg = written(|out| plot.write_svg(out));
-        for [x, y] in numbers(&svg, "cx=# cy=#")
-            .into_iter()
-            .chain(numbers(&svg, "x1=# y1=#"))
-        {
-            assert!((0..600).contains(&x) && (0..460).contains(&y), "{plot:?}");
-        }
-        let shown = texts(&svg, "text");
-        assert!(shown.contains(&MARKUP.to_owned()) && !shown.contains(&"empty".to_owned()));
-        let is_log = shown.contains(&"log".to_owned());
-        let lost = [a, b]
-            .iter()
-            .filter(|v| {
-                if is_log {
-                    **v <= 0.0 || !v.is_finite()
-                } else {
-                    v.is_nan() || **v > 1e300
-                }
-            })
-            .count();
-        let remark = shown
-            .iter()
-            .find(|text| text.starts_with("Points not shown"));
-        assert_eq!(
-            remark.map_or(0, |text| text[text.len() - 1..].parse().unwrap()),
-            lost,
-            "{plot:?}"
-        );
-    }
-}
-
-/// Chromium from `TRACEMARK_CHROMIUM` or the path. CI must provide it.
-fn chromium() -> Option<PathBuf> {
-    let on_path = || {
-        ["chromium", "chromium-browser"]
-            .into_iter()
-            .find_map(|name| which::which(name).ok())
-    };
-    let found = std::env::var_os("TRACEMARK_CHROMIUM")
-        .map(PathBuf::from)
-        .or_else(on_path);
-    assert!(
-        found.is_some() || std::env::var_os("CI").is_none(),
-        "install chromium"
-    );
-    found
-}
-
-/// Opens a page, lets `browser.js` use it, and returns what that saw.
-fn browse(chromium: PathBuf, page: &Page) -> Value {
-    let folder = tempfile::tempdir().unwrap();
-    let file = folder.path().join("page.html");
-    let script = format!("<head><script>{}</script>", include_str!("browser.js"));
-    std::fs::write(
-        &file,
-        written(|out| page.write_html(out)).replacen("<head>", &script, 1),
-    )
-    .unwrap();
-    let is_root = file.metadata().unwrap().uid() == 0;
-    let run = assert_cmd::Command::new(chromium)
-        .args([
-            "--headless",
-            "--disable-gpu",
-            "--disable-quic",
-            "--no-first-run",
-            "--disable-sync",
-        ])
-        .args([
-            "--disable-background-networking",
-            "--disable-component-update",
-        ])
-        .args(is_root.then_some("--no-sandbox"))
-        .arg(format!(
-            "--user-data-dir={}",
-            folder.path().join("profile").display()
-        ))
-        .args(["--window-size=1300,900", "--dump-dom"])
-        .arg(&file)
-        .timeout(Duration::from_secs(180))
-        .assert()
-        .success();
-    let dom = String::from_utf8_lossy(&run.get_output().stdout).into_owned();
-    let body = &dom[dom.find("<body>").unwrap()..dom.find("</html>").unwrap()];
-    serde_json::from_str(&texts(body, "body")[0]).unwrap()
-}
-
-#[test]
-fn the_page_works_in_a_browser() {
-    let Some(chromium) = chromium() else { return };
-    let model = chain(60, 1, &["first", MARKUP, "Disk Full"]);
-    let mut table = Table::default();
-    table.push([(MARKUP, MARKUP.into())]);
-    let mut plot = Plot::new(MARKUP, Axis::linear("x"), Axis::log("y"));
-    plot.add(Series::line(MARKUP, [(0.0, 1.0), (1.0, 2.0)]));
-    let mut page = Page::new(MARKUP);
-    page.fact(MARKUP, MARKUP)
-        .note(MARKUP)
-        .section(MARKUP)
-        .text(MARKUP);
-    page.model(&model).table(&table).plot(&plot);
-    page.fact("lines", "one\ntwo");
-
-    let seen = browse(chromium, &page);
-    let arrows = model.transition_count() + 1;
-    assert_eq!(seen["errors"], json!([]));
-    assert_eq!(seen["scripts"], 2);
-    assert_eq!(seen["lastFact"], "one\ntwo");
-    assert_eq!(seen["texts"], json!(vec![MARKUP; 10]));
-    assert!(seen["arrowsAtFirst"].as_u64().unwrap() < arrows as u64);
-    assert_eq!(seen["arrowsBySlider"], json!([arrows, 1, 10]));
-    assert_eq!(seen["brightBySearch"], json!([20, 20, 0, 1, 61]));
-    assert_eq!(seen["tip"], "first\nstate 0, left 100 times");
-    let matrix = &model.transitions;
-    let touches_first = |&state: &StateId| {
-        state.0 == 0
-            || matrix.successors(state).contains(&StateId(0))
-            || matrix.successors(StateId(0)).contains(&state)
-    };
-    assert_eq!(
-        seen["brightByClick"],
-        matrix.states().filter(touches_first).count() + 1
-    );
-    assert_eq!(seen["zoomed"], 1.5);
-    assert_eq!(seen["dragged"], json!([40, 25]));
 }
