@@ -150,7 +150,7 @@ impl Sample {
         let all_are_lines = self.files.iter().all(is_lines);
         let in_first_file = |error: Error| error.in_file(&self.files[0].name);
         if options.trace_format.is_none() && !options.keeps_odd_lines {
-            if let Some(error) = strays::single_symbols(traces).filter(|_| all_are_lines) {
+            if let Some(error) = strays::badly_split(traces).filter(|_| all_are_lines) {
                 return Err(in_first_file(error));
             }
             if let Some((trace, error)) = strays::find(traces, &self.places) {

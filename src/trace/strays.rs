@@ -37,18 +37,34 @@ pub(super) fn find(traces: &Traces, places: &[Place]) -> Option<(usize, Error)> 
     })
 }
 
-/// An error if many lines have just one symbol each, which is no sample of traces.
-pub(super) fn single_symbols(traces: &Traces) -> Option<Error> {
+/// An error if the lines were not split into the symbols that the user meant.
+pub(super) fn badly_split(traces: &Traces) -> Option<Error> {
     const FEWEST_LINES: usize = 10;
-    let is_so = traces.len() >= FEWEST_LINES
-        && traces.symbol_count() == traces.len()
-        && traces.output_names.len() > 1;
-    is_so.then(|| {
-        Error::new("no line has more than one symbol").help(
+    let name = |symbol: &OutputId| traces.output_names.name(*symbol);
+    let is_list = |symbols: &[OutputId]| {
+        let (first, last) = (name(&symbols[0]), name(&symbols[symbols.len() - 1]));
+        let pairs = [('[', ']'), ('(', ')'), ('<', '>'), ('{', '}'), ('⟨', '⟩')];
+        pairs.into_iter().any(|(open, close)| {
+            first.starts_with(open)
+                && last.ends_with(close)
+                && (symbols.len() == 1 || !first.contains(close))
+        })
+    };
+    if traces.symbol_count() > traces.len() {
+        let error = Error::new("its traces are lists in brackets");
+        let help =
+            "remove the brackets, or say --trace-format lines if they are part of the symbols";
+        traces
+            .iter()
+            .all(|trace| is_list(trace.outputs))
+            .then(|| error.help(help))
+    } else {
+        let error = Error::new("no line has more than one symbol").help(
             "put commas between the symbols of a trace; say --activity 1 --case none if the \
              lines are the events of one trace, or --trace-format lines if each is a whole trace",
-        )
-    })
+        );
+        (traces.len() >= FEWEST_LINES && traces.output_names.len() > 1).then_some(error)
+    }
 }
 
 struct Lines<'a> {

@@ -34,7 +34,7 @@ impl Events<'_> {
         self.cases.forget();
         let case_of_event = std::mem::take(&mut self.cases.of_event);
         let mut cases = Cases::group(case_of_event, self.cases.places.len());
-        self.check_cases(&cases, sample)?;
+        self.check_cases(&cases)?;
         self.check_times(&cases, sample)?;
         self.refuse_durations(&cases)?;
         self.settle_date_order(&cases, sample)?;

@@ -3,9 +3,12 @@
 use itertools::Itertools;
 
 use super::Events;
+use super::columns::Role;
 use super::groups::Cases;
-use crate::diagnostic::{Error, Result, counted};
+use crate::diagnostic::{Result, counted};
 use crate::trace::sample::Sample;
+
+const TOTALS: [&[u8]; 5] = [b"total", b"total:", b"totals", b"grand total", b"sum"];
 
 /// Whether a spreadsheet has rounded a long number to something like `1.23457E+15`.
 fn is_rounded(name: &[u8]) -> bool {
@@ -14,35 +17,34 @@ fn is_rounded(name: &[u8]) -> bool {
 }
 
 impl Events<'_> {
-    pub(super) fn check_cases(&self, cases: &Cases, sample: &mut Sample) -> Result<()> {
+    /// Refuses a column of cases that we guessed and that seems wrong.
+    pub(super) fn check_cases(&self, cases: &Cases) -> Result<()> {
         const FEWEST_CASES: usize = 5;
-        let count = self.cases.places.len();
-        if let Some(case) = (0..count).find(|&case| is_rounded(self.cases.names.get(case as u32)))
-            && self.options.case.is_none()
-        {
-            return Err(self
-                .error_in_case(
-                    case,
-                    "has lost digits in a spreadsheet, so cases may have merged",
-                )
-                .help("export that column as text, or name it with --case to go on"));
+        if self.options.case.is_some() || !self.has_column[Role::Case as usize] {
+            return Ok(());
         }
-        if count > 1 && cases.iter().all(|events| events.len() == 1) {
-            let fault = "every case has a single event";
-            if self.is_case_doubtful && count >= FEWEST_CASES {
-                let error = Error::new(format!(
-                    "{fault}, so the column of cases seems to number the rows"
-                ));
-                return Err(self.error_at(
-                    self.cases.places[0],
-                    error.help("name the right column with --case"),
-                ));
-            }
-            sample.note(format!(
-                "{fault}; if the column of cases is wrong, name it with --case"
-            ));
+        let refuse = |case, fault, remedy| {
+            let help = format!("{remedy}, or name this column with --case to go on");
+            Err(self.error_in_case(case, fault).help(help))
+        };
+        let (names, last) = (&self.cases.names, self.cases.places.len() - 1);
+        let is_single = |events: &[u32]| events.len() == 1;
+        let is_total = |name: &[u8]| TOTALS.iter().any(|word| name.eq_ignore_ascii_case(word));
+        if let Some(case) = names.iter().position(is_rounded) {
+            let fault = "has lost digits in a spreadsheet, so cases may have merged";
+            refuse(case, fault, "export that column as text")
+        } else if names.len() >= FEWEST_CASES && cases.iter().all(is_single) {
+            let fault = "has a single event, as all others have";
+            refuse(
+                0,
+                fault,
+                "give each event a row and name the column that groups them",
+            )
+        } else if names.last().is_some_and(is_total) && cases.iter().last().is_some_and(is_single) {
+            refuse(last, "seems to sum up the table", "remove that row")
+        } else {
+            Ok(())
         }
-        Ok(())
     }
 
     /// A name in several files is one case if each part follows the one before in time.

@@ -148,8 +148,6 @@ pub(super) fn named(names: &[String], wanted: &str) -> Option<usize> {
 #[derive(Clone, Debug)]
 pub(super) struct Columns {
     pub positions: [Option<usize>; ROLES.len()],
-    /// Whether the case was guessed from a name such as `id`, with other columns left over.
-    pub is_case_doubtful: bool,
     /// The name of the column of times, if it was guessed from one of the [`VAGUE_TIMES`].
     pub doubtful_time: Option<String>,
 }
@@ -309,16 +307,13 @@ impl Chooser<'_> {
             let fault = format!("no column is known to hold the {}", role.word());
             return Err(self.fault(&fault, role, alternative));
         }
-        let guessed = |role: Role| {
-            let at = self.positions[role as usize].filter(|_| role.option(options).is_none())?;
-            Some(&self.names[at])
-        };
-        let case_rank = guessed(Role::Case).and_then(|name| Role::Case.rank(name));
-        let time = guessed(Role::Time).filter(|name| is_among(&plain(name), VAGUE_TIMES));
+        let guessed_time = self.positions[Role::Time as usize].filter(|_| options.time.is_none());
+        let time = guessed_time.map(|at| &self.names[at]);
         Ok(Columns {
             positions: self.positions,
-            is_case_doubtful: !is_all_used && case_rank > Some(2),
-            doubtful_time: time.cloned(),
+            doubtful_time: time
+                .filter(|name| is_among(&plain(name), VAGUE_TIMES))
+                .cloned(),
         })
     }
 

@@ -32,7 +32,10 @@ impl Events<'_> {
                 (!events.is_empty()).then(|| events.to_vec())
             });
         let cases = first_cases.collect_vec();
-        if !self.go_up_and_down(&cases) || self.lie_far_apart(&cases) || !self.have_order(cases) {
+        let are_durations = self.go_up_and_down(&cases)
+            && !self.lie_far_apart(&cases)
+            && (self.would_lose_their_frame(&cases) || self.have_order(cases));
+        if !are_durations {
             return Ok(());
         }
         let column = quoted(column);
@@ -41,8 +44,8 @@ impl Events<'_> {
              look to be in order"
         ))
         .help(format!(
-            "say --time none for the order of the file, or --time {column} to sort by it; a ctmc \
-             needs a column with the time of each event"
+            "say --time none for the order of the file, or name the column of times with --time, \
+             even if it is this one"
         ));
         Err(self.error_at(self.cases.places[0], error))
     }
@@ -77,6 +80,24 @@ impl Events<'_> {
         let waits = ranges.iter().map(|range| range.0.since(earliest));
         let spans = ranges.iter().map(|&(low, high)| high.since(low));
         median(waits.collect()) > 3.0 * median(spans.collect())
+    }
+
+    /// Whether all cases begin alike and end alike, and sorting would change that. This shows in
+    /// logs that are too small for [`Self::have_order`].
+    fn would_lose_their_frame(&self, cases: &[Vec<u32>]) -> bool {
+        let frame = |events: [u32; 2]| events.map(|event| self.activities[event as usize]);
+        let listed = |events: &Vec<u32>| frame([events[0], events[events.len() - 1]]);
+        let sorted = |events: &Vec<u32>| {
+            let extremes = events.iter().minmax_by_key(|&&event| self.clock.get(event));
+            extremes
+                .into_option()
+                .map(|(&first, &last)| frame([first, last]))
+        };
+        cases.len() > 1
+            && cases.iter().map(listed).all_equal()
+            && cases
+                .iter()
+                .any(|events| sorted(events) != Some(listed(events)))
     }
 
     /// Whether an activity predicts the next clearly better than it does after a shuffle.

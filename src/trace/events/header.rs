@@ -30,6 +30,11 @@ impl Header {
     }
 }
 
+/// Whether a row is one such as `---+---`, which Markdown and the shells of databases draw.
+pub(super) fn is_rule(text: &[u8]) -> bool {
+    text.iter().all(|byte| b"-+: \r".contains(byte)) && memchr::memmem::find(text, b"---").is_some()
+}
+
 /// The start of a file under one separator.
 struct Grid {
     separator: Separator,
@@ -136,11 +141,15 @@ impl Grid {
         const FEWEST_NAMES: usize = 12;
         let names: FxHashSet<_> = self.rows.iter().map(|row| &row.fields[0]).collect();
         let later: FxHashSet<_> = self.rows.iter().flat_map(|row| &row.fields[1..]).collect();
-        let is_numbered =
-            |name: &&String| name.ends_with(|c: char| c.is_ascii_digit()) && !name.contains('=');
+        // `x=1` is what a state shows, and `session=1` a case.
+        let is_numbered = |name: &&String| {
+            let key = name.split_once('=').map(|(key, _)| key);
+            name.contains(|c: char| c.is_ascii_digit())
+                && key.is_none_or(|key| Role::Case.rank(key).is_some())
+        };
         let is_regular = self.rows.iter().map(|row| row.fields.len()).all_equal();
-        // A table repeats its cases. Lines differ in length, and each has its own name.
-        is_regular != (names.len() == self.rows.len())
+        // The rows of a table have one length. Each line of symbols has its own name.
+        (is_regular || names.len() == self.rows.len())
             && names.len() >= FEWEST_NAMES.max(later.len())
             && later.len() > 1
             && names.iter().all(is_numbered)
@@ -149,12 +158,10 @@ impl Grid {
 
     fn header(&self, at: usize, options: &ReadOptions) -> Result<Header> {
         let (mut row, mut below) = (self.rows[at].clone(), &self.rows[at + 1..]);
-        // Markdown and the shells of databases underline the header.
-        let is_rule = |row: &&Row| {
-            let text = row.fields.concat();
-            text.contains("---") && text.chars().all(|c| "-+: ".contains(c))
-        };
-        if let Some(rule) = below.first().filter(is_rule) {
+        if let Some(rule) = below
+            .first()
+            .filter(|row| is_rule(row.fields.concat().as_bytes()))
+        {
             (row.last_line, below) = (rule.last_line, &below[1..]);
         }
         self.table(row, below, options)

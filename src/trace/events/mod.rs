@@ -71,8 +71,6 @@ pub(super) struct Events<'a> {
     has_cases: bool,
     /// Whether the table being read has a column for each role.
     has_column: [bool; ROLES.len()],
-    /// Whether the column of cases of any file is a weak guess.
-    is_case_doubtful: bool,
     /// The name of a column of times that could as well hold durations.
     doubtful_time: Option<String>,
     activity_names: Symbols<OutputId>,
@@ -102,7 +100,6 @@ impl<'a> Events<'a> {
             lone_case: None,
             has_cases: false,
             has_column: [false; ROLES.len()],
-            is_case_doubtful: false,
             doubtful_time: None,
             activity_names: Symbols::default(),
             input_names: Symbols::default(),
@@ -138,7 +135,6 @@ impl<'a> Events<'a> {
     /// Says which columns the next rows have.
     fn use_columns(&mut self, columns: &Columns) {
         self.has_column = columns.positions.map(|position| position.is_some());
-        self.is_case_doubtful |= columns.is_case_doubtful;
         self.doubtful_time = self.doubtful_time.take().or(columns.doubtful_time.clone());
     }
 

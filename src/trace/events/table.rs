@@ -4,6 +4,7 @@ use csv::ByteRecord;
 use itertools::Itertools;
 
 use super::columns::Role;
+use super::header::is_rule;
 use super::{Events, Header};
 use crate::diagnostic::{Error, Result, counted};
 use crate::trace::input::{Input, is_comment};
@@ -109,7 +110,7 @@ impl Table<'_, '_> {
                 .collect_vec()
                 .join(&(self.header.separator as u8))
         };
-        if self.header.has_comments && is_comment(&line()) {
+        if is_decoration(row) || (self.header.has_comments && is_comment(&line())) {
             *self.comments += 1;
             return Ok(false);
         }
@@ -128,6 +129,12 @@ impl Table<'_, '_> {
         Err(Error::new(fault)
             .help("put a text that holds the separator in quotes, and name every column"))
     }
+}
+
+/// Whether the row is a rule, or the `(12 rows)` with which psql ends a table.
+fn is_decoration(row: &ByteRecord) -> bool {
+    let text = row.as_slice().trim_ascii();
+    is_rule(text) || (row.len() == 1 && text.starts_with(b"(") && text.ends_with(b" rows)"))
 }
 
 /// Whether the field is like the ` "a` of `1, "a, b"`.

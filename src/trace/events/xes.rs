@@ -87,7 +87,15 @@ pub(in crate::trace) fn read(
 }
 
 fn invalid(cause: impl Into<quick_xml::Error>) -> Error {
-    Error::new(format!("invalid XML: {}", cause.into()))
+    match cause.into() {
+        quick_xml::Error::Encoding(_) => Error::new("the line is not UTF-8 text")
+            .help("save the file as UTF-8, or convert it with iconv"),
+        cause => {
+            // Its own text is as general as "syntax error".
+            let detail = std::error::Error::source(&cause).unwrap_or(&cause);
+            Error::new(format!("invalid XML: {detail}"))
+        }
+    }
 }
 
 impl Log<'_, '_> {

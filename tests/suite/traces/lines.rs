@@ -66,6 +66,7 @@ fn awkward_symbols_stay_distinct() {
         "",
         "a,b|say \"hi\"|5\" disk|x\ny",
     );
+    assert_reads("t", "<b>,</b>\n", "", "<b>|</b>");
     assert_reads("t", "\"disk full\" ok \"a,b\"\n", "", "disk full|ok|a,b");
 }
 
@@ -333,7 +334,18 @@ fn other_files_do_not_pass_for_lines() {
             "times",
         ),
         ("wer;was\n1;a\n1;b\n2;a\n".into(), "--activity"),
+        (
+            rows(|at| format!("u{at}: s{}", " a".repeat(at % 3))),
+            "name cases",
+        ),
+        (rows(|at| format!("{at}f,s,e{}", at % 3)), "name cases"),
+        (
+            rows(|at| format!("session={} e={}", at / 3, at % 3)),
+            "name cases",
+        ),
         ("['a', 'b']\n".into(), "brackets"),
+        ("[1, 2]\n[3]\n".into(), "brackets"),
+        ("<a,b>\n<a,c,d>\n".into(), "brackets"),
         ("a -> b -> c\na -> c\n".repeat(5), "\"->\" stands between"),
         ("a->b->c\na->c\n".repeat(5), "more than one symbol"),
         ("Blocks, by size\n5 22\n5 5\n5 22 5\n".into(), "--separator"),

@@ -40,6 +40,11 @@ fn interleaved_cases_are_grouped_and_sorted_however_the_table_is_saved() {
         format!("case,activity,time\n----,--------,----\n{rows}"),
         each_row(|row| format!("| {} |", row.join(" | "))).replacen('\n', "\n|---|:--|---|\n", 1),
         each_row(|row| format!("{},\"So\" said {}", row.join(","), row[1])),
+        format!("{}(5 rows)\n", TABLE.replace(',', " | ")),
+        format!(
+            "+---+\n{}+---+\n",
+            each_row(|row| format!("| {} |", row.join(" | ")))
+        ),
         format!("sep=,\n{TABLE}"),
         format!("{TABLE}\u{FEFF}case,activity,timestamp\n"),
         format!("{TABLE}\u{FEFF}\"case\",\"activity\",\"timestamp\"\n"),
@@ -258,6 +263,9 @@ fn damaged_and_misleading_columns_are_refused() {
         "",
         &["t.csv:2:", "lost digits"],
     );
+    let summed = "case,activity\n1,a\n1,b\nTotal,2\n";
+    assert_fails("t.csv", summed, "", &["t.csv:4:", "sum up", "--case"]);
+    assert_reads("t.csv", summed, "--case case", "a|b / 2");
     assert_fails("t.csv", dated("10:01.5", "10:02.5"), "", &["10:01.5"]);
     assert_fails(
         "t.csv",
@@ -303,6 +311,8 @@ fn durations_are_told_from_times_that_are_out_of_order() {
         assert_eq!(cases(table("time", &durations), "--time none"), expected);
         assert_ne!(cases(table("time", &durations), "--time time"), expected);
     }
+    let small = "case,activity,time\n1,a,5\n1,b,90\n1,c,2\n2,a,7\n2,b,80\n2,c,3\n";
+    assert_fails("t.csv", small, "", &["durations"]);
     for (per_case, per_step) in [(0, 1), (1, 7), (100, 2)] {
         let mut rows = timed_rows(|case, step| (case * per_case + step * per_step).to_string());
         rows.reverse();
@@ -600,6 +610,8 @@ fn xes() {
     );
     assert_fails("t.xes", XES, "--activity task", &["t.xes:5:", "task"]);
     assert_fails("t.xes", XES, "--time when", &["when"]);
+    let latin = b"<log><trace><string key='concept:name' value='gr\xF6n'/></trace></log>";
+    assert_fails("t.xes", latin, "", &["t.xes:1:", "UTF-8"]);
     assert_fails("t.xml", "<svg></svg>", "", &["`log`"]);
 }
 
