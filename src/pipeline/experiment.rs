@@ -27,6 +27,8 @@ pub struct Experiment<'a> {
 /// One sample, what was learned from it, and how close that is.
 #[derive(Clone, Debug)]
 pub struct Trial {
+    /// The seed of the sample and of the intervals.
+    pub seed: u64,
     /// The sample.
     pub traces: Traces,
     /// The learned model, with the labels, variables and rewards of the true one.
@@ -73,6 +75,7 @@ impl<'a> Experiment<'a> {
         let learned = self.learn(&traces, method, progress)?;
         let outcomes = self.check(&learned, progress)?;
         Ok(Trial {
+            seed: sampling.seed,
             traces,
             learned,
             outcomes,
@@ -86,8 +89,8 @@ impl<'a> Experiment<'a> {
         method: &Method,
         progress: &dyn Progress,
     ) -> Result<()> {
-        // The sample's own seed varies the result already.
-        let seed = 1;
+        // With one seed for all, a few draws that lie close would narrow every trial's interval.
+        let seed = trial.seed;
         let rivals = || rivals(&trial.traces, |half| self.learn(half, method, &Silent));
         add_intervals(&mut trial.outcomes, &trial.learned, rivals, seed, progress)
     }

@@ -49,6 +49,17 @@ fn intervals_cover_the_true_values() {
 }
 
 #[test]
+fn each_seed_has_draws_of_its_own() {
+    // The long bound leaves four draws, whose spread varies widely unless all seeds share them.
+    let words = r#"run retry.pm --property P=?[X"busy"] --property P=?[F<=10000000"failed"]"#;
+    let study = Folder::with(&[]).json(&format!("{words} --symbols 5k --seed 1:20"));
+    let rows = study["results"].as_array().unwrap().iter().step_by(2);
+    let widths = rows.map(|row| ends(row).1 - ends(row).0);
+    let (least, most) = widths.minmax().into_option().unwrap();
+    assert!(most > 2.0 * least, "{least} to {most}");
+}
+
+#[test]
 fn a_maximum_over_equal_inputs_allows_for_its_bias() {
     let rng = &mut Xoshiro256PlusPlus::seed_from_u64(1);
     let mut trace = |input| {
