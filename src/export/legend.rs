@@ -64,7 +64,7 @@ impl Legend {
             for (identifier, text) in self.of(role) {
                 write!(out, "{comment}   {word} {identifier}")?;
                 if text != identifier {
-                    write!(out, " = {}", serde_json::Value::from(text))?;
+                    write!(out, " = {}", json_on_one_line(text))?;
                 }
                 writeln!(out)?;
             }
@@ -95,6 +95,14 @@ impl Legend {
     }
 }
 
+/// PRISM takes three more characters for the end of a comment than JSON escapes.
+fn json_on_one_line(text: &str) -> String {
+    let json = serde_json::Value::from(text).to_string();
+    json.replace('\u{85}', r"\u0085")
+        .replace('\u{2028}', r"\u2028")
+        .replace('\u{2029}', r"\u2029")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -104,13 +112,14 @@ mod tests {
         let mut legend = Legend::default();
         legend.add(Role::Symbol, "a", "a");
         legend.add(Role::Symbol, "b", " x\r\nlabel \"y\" = true; \\ ");
+        legend.add(Role::Symbol, "c", "\u{85}\u{2028}\u{2029}");
         legend.add(Role::Rewards, "r", "");
         let mut written = Vec::new();
         legend.write("//", &mut written).unwrap();
         let written = String::from_utf8(written).unwrap();
         assert!(
             written
-                .split(['\r', '\n'])
+                .split(['\r', '\n', '\u{85}', '\u{2028}', '\u{2029}'])
                 .rev()
                 .skip(1)
                 .all(|line| line.starts_with("//"))

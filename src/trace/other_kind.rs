@@ -108,7 +108,7 @@ fn symbols_between(traces: &Traces) -> Option<Vec<&str>> {
 /// no such memory, and a process in fixed stages never comes back to a symbol.
 fn acts_as_mdp(traces: &Traces) -> bool {
     /// The share of the uncertainty about the next output that the last one must remove.
-    const LEAST_SHARE: f64 = 0.1;
+    const LEAST_SHARE: f64 = 0.01;
     let steps = || {
         let of_traces = traces.iter().map(|trace| trace.outputs.array_windows());
         of_traces.flat_map(|steps| steps.step_by(2).copied().enumerate())

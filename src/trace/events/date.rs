@@ -119,61 +119,8 @@ pub(super) fn parse_usual(text: &[u8], recent: &mut Option<([u8; 10], i64)>) -> 
 
 fn parse_any(text: &[u8]) -> Option<Moment> {
     let mut text = Text(text);
-    let mut date = Parts::default();
     text.skip(b" [");
-    let mut is_compact = false;
-    while date.count + usize::from(date.month.is_some()) < 3 {
-        if text.0.first()?.is_ascii_digit() {
-            let before = text;
-            let (value, width) = text.digits(8)?;
-            match width {
-                // As in `Mon Jan 4 10:44:17 UTC 2027`.
-                1 | 2
-                    if text.0.first() == Some(&b':') && date.month.is_some() && date.count == 1 =>
-                {
-                    text = before;
-                    break;
-                }
-                8 if date.count == 0
-                    && date.month.is_none()
-                    && (1900..2100).contains(&(value / 10_000)) =>
-                {
-                    date.push(value / 10_000, true);
-                    date.push(value / 100 % 100, false);
-                    date.push(value % 100, false);
-                    is_compact = true;
-                }
-                1 | 2 | 4 => date.push(value, width == 4),
-                _ => return None,
-            }
-        } else if text.0[0].is_ascii_alphabetic() {
-            let word = text.word();
-            let is_short_for = |name: &&str| {
-                word.len() >= 3
-                    && name
-                        .as_bytes()
-                        .get(..word.len())
-                        .is_some_and(|start| start.eq_ignore_ascii_case(word))
-            };
-            match MONTHS.iter().position(is_short_for) {
-                Some(month) if date.month.is_none() => date.month = Some(month as u16 + 1),
-                None if WEEKDAYS.iter().any(is_short_for)
-                    || FILLERS
-                        .iter()
-                        .any(|filler| filler.as_bytes().eq_ignore_ascii_case(word)) => {}
-                _ => return None,
-            }
-        } else {
-            date.has_dots |= text.0[0] == b'.';
-            (text.take(b"-/., ") || text.take_word("年") || text.take_word("月")).then_some(())?;
-        }
-    }
-    if !is_compact
-        && text.0.first().is_some_and(u8::is_ascii_digit)
-        && date.count + usize::from(date.month.is_some()) == 3
-    {
-        return None;
-    }
+    let mut date = Parts::read(&mut text)?;
     text.take_word("日");
     text.skip(b" Tt,:_-.@");
     text.take_word("at ");
@@ -182,7 +129,7 @@ fn parse_any(text: &[u8]) -> Option<Moment> {
         _ => MIDNIGHT,
     };
     text.zone(&mut moment)?;
-    if date.count + usize::from(date.month.is_some()) < 3 {
+    if !date.is_complete() {
         date.push(text.digits(4).filter(|&(_, width)| width == 4)?.0, true);
     }
     text.skip(b" ]");
@@ -236,6 +183,59 @@ struct Parts {
 }
 
 impl Parts {
+    /// Reads the day, the month and the year, unless the year comes after the time.
+    fn read(text: &mut Text<'_>) -> Option<Self> {
+        let mut date = Self::default();
+        while !date.is_complete() {
+            match *text.0 {
+                // As in `Mon Jan 4 10:44:17 UTC 2027`.
+                [b'0'..=b'9', b':', ..] | [b'0'..=b'9', b'0'..=b'9', b':', ..]
+                    if date.month.is_some() && date.count == 1 =>
+                {
+                    return Some(date);
+                }
+                [b'0'..=b'9', ..] => match text.digits(8)? {
+                    (value, width @ (1 | 2 | 4)) => date.push(value, width == 4),
+                    // The time may follow with no mark between.
+                    (value @ 19_000_000..21_000_000, 8)
+                        if date.count == 0 && date.month.is_none() =>
+                    {
+                        date.push(value / 10_000, true);
+                        date.push(value / 100 % 100, false);
+                        date.push(value % 100, false);
+                        return Some(date);
+                    }
+                    _ => return None,
+                },
+                [b'a'..=b'z' | b'A'..=b'Z', ..] => date.add_word(text.word())?,
+                _ => {
+                    date.has_dots |= text.0.starts_with(b".");
+                    (text.take(b"-/., ") || text.take_word("年") || text.take_word("月"))
+                        .then_some(())?;
+                }
+            }
+        }
+        (!text.0.first().is_some_and(u8::is_ascii_digit)).then_some(date)
+    }
+
+    /// Takes the name of the month, and passes over weekdays and fillers.
+    fn add_word(&mut self, word: &[u8]) -> Option<()> {
+        let is = |name: &[u8]| name.eq_ignore_ascii_case(word);
+        let is_short_for =
+            |name: &&str| word.len() >= 3 && name.as_bytes().get(..word.len()).is_some_and(is);
+        let is_filler = FILLERS.iter().any(|filler| is(filler.as_bytes()));
+        match MONTHS.iter().position(is_short_for) {
+            Some(month) if self.month.is_none() => self.month = Some(month as u16 + 1),
+            None if is_filler || WEEKDAYS.iter().any(is_short_for) => {}
+            _ => return None,
+        }
+        Some(())
+    }
+
+    fn is_complete(&self) -> bool {
+        self.count + usize::from(self.month.is_some()) == 3
+    }
+
     fn push(&mut self, value: i64, is_year: bool) {
         self.year = self.year.or(is_year.then_some(self.count));
         self.numbers[self.count] = value as u16;

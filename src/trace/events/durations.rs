@@ -43,10 +43,10 @@ impl Events<'_> {
             "the column {column} seems to hold durations: it goes up and down, though the rows \
              look to be in order"
         ))
-        .help(format!(
+        .help(
             "say --time none for the order of the file, or name the column of times with --time, \
-             even if it is this one"
-        ));
+             even if it is this one",
+        );
         Err(self.error_at(self.cases.places[0], error))
     }
 

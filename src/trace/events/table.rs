@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::columns::Role;
 use super::header::is_rule;
-use super::{Events, Header};
+use super::{Cells, Events, Header};
 use crate::diagnostic::{Error, Result, counted};
 use crate::trace::input::{Input, is_comment};
 use crate::trace::rows::{RowReader, cell};
@@ -62,7 +62,12 @@ impl Table<'_, '_> {
         let activity_name = positions[Role::Activity as usize].map_or("", |at| &names[at]);
         while rows.advance()? {
             let row = &rows.fields;
-            let cells = positions.map(|at| at.and_then(|at| row.get(at)).map_or(&[][..], cell));
+            let mut cells = Cells::default();
+            for (text, at) in cells.iter_mut().zip(positions) {
+                if let Some(field) = at.and_then(|at| row.get(at)) {
+                    *text = cell(field);
+                }
+            }
             let activity = cells[Role::Activity as usize];
             let is_unusual = activity.is_empty()
                 || row.len() > names.len()
