@@ -3,9 +3,10 @@
 //! A subtree stays a reference into the sample's tree until something looks into it or changes it.
 
 use itertools::Either;
+use prefetch_index::prefetch_index;
 use smallvec::SmallVec;
 
-use super::sample::Sample;
+use super::sample::{Sample, Stay};
 use super::tree::Tree;
 
 /// A node of the graph, or an untouched subtree of the sample.
@@ -78,7 +79,7 @@ impl Node {
     }
 
     /// Adds a branch's counts. Returns the position of the branch that had its event already.
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, branch: Branch, id: u32) -> Option<usize> {
         let position = self.position(branch.event);
         let count = match position {
@@ -155,11 +156,12 @@ impl<'a> Graph<'a> {
     }
 
     /// The mass of the steps out of a link.
+    #[inline]
     pub fn mass(&self, link: Link) -> f64 {
-        let tree = &self.sample.tree;
         match link.node() {
+            _ if self.sample.stay == Stay::Plain => 0.0,
             Ok(node) => self.node(node).mass,
-            Err(node) => tree.children(node).map(|(child, _)| tree.mass(child)).sum(),
+            Err(node) => self.sample.tree.mass_below(node),
         }
     }
 
@@ -207,6 +209,12 @@ impl<'a> Graph<'a> {
         let branch = &mut self.nodes[parent as usize].branches[position];
         let mut pending = vec![(red, std::mem::replace(&mut branch.child, Link(red)))];
         while let Some((into, from)) = pending.pop() {
+            if let Err(top) = from.node()
+                && sample.tree.node(top).count == 1
+            {
+                self.fold_tail(into, top, &mut grown);
+                continue;
+            }
             self.nodes[into as usize].mass += self.mass(from);
             let branches = match from.node() {
                 Ok(node) => {
@@ -219,15 +227,54 @@ impl<'a> Graph<'a> {
             };
             let first = pending.len();
             for branch in branches {
-                let known = self.nodes[into as usize].add(branch, sample.events.row(branch.event));
-                let child = known.map(|at| self.open(into, at));
+                self.prefetch(branch.child);
+                let child = self.absorb(into, branch, &mut grown);
                 pending.extend(child.map(|child| (child, branch.child)));
-                let is_red = |node| self.node(node).state.is_some();
-                if is_red(into) && !child.is_some_and(is_red) {
-                    grown(into, branch.event);
-                }
             }
             pending[first..].reverse();
+        }
+    }
+
+    /// Folds the steps below a node of one trace, which lie in a row. Most nodes are such.
+    #[inline]
+    fn fold_tail(&mut self, mut into: u32, top: u32, grown: &mut impl FnMut(u32, u32)) {
+        let tree = &self.sample.tree;
+        for node in top + 1..tree.node(top).end {
+            self.nodes[into as usize].mass += tree.mass(node);
+            let branch = Branch {
+                event: tree.node(node).event,
+                count: 1,
+                child: Link::subtree(node),
+            };
+            match self.absorb(into, branch, grown) {
+                Some(child) => into = child,
+                None => break,
+            }
+        }
+    }
+
+    /// Adds a branch to a node. Gives the child that its subtree must fold into, if there is one.
+    #[inline(always)]
+    fn absorb(
+        &mut self,
+        into: u32,
+        branch: Branch,
+        grown: &mut impl FnMut(u32, u32),
+    ) -> Option<u32> {
+        let known = self.nodes[into as usize].add(branch, self.sample.events.row(branch.event));
+        let child = known.map(|at| self.open(into, at));
+        let is_red = |node| self.node(node).state.is_some();
+        if is_red(into) && !child.is_some_and(is_red) {
+            grown(into, branch.event);
+        }
+        child
+    }
+
+    #[inline]
+    fn prefetch(&self, link: Link) {
+        match link.node() {
+            Ok(node) => prefetch_index(&self.nodes, node as usize),
+            Err(node) => self.sample.tree.prefetch(node),
         }
     }
 }

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, VecDeque};
 use rustc_hash::FxHashSet;
 
 use super::sample::{FEW_TRACES, Sample};
-use super::structure::{Edge, Usage, total};
+use super::structure::{Edge, Structure, total};
 
 /// An average is added only if it keeps this share of runs from being called impossible.
 const WORTHWHILE: f64 = 0.001;
@@ -34,28 +34,29 @@ struct Doubt {
     risk: f64,
 }
 
-pub(super) fn hedge_start(sample: &Sample, usage: &mut Usage) {
+pub(super) fn hedge_start(sample: &Sample, mut structure: Structure) -> Structure {
     if sample.trace_count() > FEW_TRACES {
-        return;
+        return structure;
     }
-    let before = usage.clone();
+    let before = structure.clone();
     let known = Known {
         sample,
-        usage: &before,
+        structure: &before,
         leaving: before.by_source(),
     };
     let mut doubts = Vec::new();
     for (edge, (node, _)) in sample.tree.children(0).enumerate() {
-        let belief = known.starts(usage.edges[edge].target, node);
-        doubts.push(known.doubt(usage, edge, belief, Some(node)));
+        let belief = known.starts(structure.edges[edge].target, node);
+        doubts.push(known.doubt(&mut structure, edge, belief, Some(node)));
     }
     for _ in 0..MOST_AVERAGES {
         doubts.sort_by(|a, b| a.risk.total_cmp(&b.risk));
         let Some(doubt) = doubts.pop_if(|doubt| doubt.risk > WORTHWHILE) else {
             break;
         };
-        doubts.extend(known.average(usage, &doubt));
+        doubts.extend(known.average(&mut structure, &doubt));
     }
+    structure
 }
 
 fn chance(belief: &Belief) -> f64 {
@@ -64,7 +65,7 @@ fn chance(belief: &Belief) -> f64 {
 
 struct Known<'a> {
     sample: &'a Sample,
-    usage: &'a Usage,
+    structure: &'a Structure,
     leaving: Vec<&'a [Edge]>,
 }
 
@@ -83,7 +84,7 @@ impl Known<'_> {
 
     /// The states in which the traces below a first node may have started, and not only in `own`.
     fn starts(&self, own: u32, node: u32) -> Belief {
-        let classes = &self.usage.classes;
+        let classes = &self.structure.classes;
         let rivals = (0..classes.len() as u32).filter(|&state| {
             state != own
                 && classes[state as usize] == classes[own as usize]
@@ -144,7 +145,13 @@ impl Known<'_> {
     }
 
     /// Points an edge at the member of a belief that stands best for all.
-    fn doubt(&self, usage: &mut Usage, edge: usize, belief: Belief, node: Option<u32>) -> Doubt {
+    fn doubt(
+        &self,
+        structure: &mut Structure,
+        edge: usize,
+        belief: Belief,
+        node: Option<u32>,
+    ) -> Doubt {
         let risk = |state| -> f64 {
             let uncovered = belief
                 .iter()
@@ -158,7 +165,7 @@ impl Known<'_> {
             .map(|state| (risk(state), state))
             .min_by(|a, b| a.0.total_cmp(&b.0));
         let (risk, target) = best.expect("a state covers itself");
-        usage.edges[edge].target = target;
+        structure.edges[edge].target = target;
         Doubt {
             edge,
             belief,
@@ -168,10 +175,10 @@ impl Known<'_> {
     }
 
     /// Gives an edge a new state, with as many steps as the thinnest state that it is made of.
-    fn average(&self, usage: &mut Usage, doubt: &Doubt) -> Vec<Doubt> {
+    fn average(&self, structure: &mut Structure, doubt: &Doubt) -> Vec<Doubt> {
         let (source, first, whole) = (
-            usage.classes.len() as u32,
-            usage.edges.len(),
+            structure.classes.len() as u32,
+            structure.edges.len(),
             chance(&doubt.belief),
         );
         let mut after: BTreeMap<u32, Belief> = BTreeMap::new();
@@ -179,7 +186,7 @@ impl Known<'_> {
         for &(state, weight) in &doubt.belief {
             let edges = self.leaving[state as usize];
             let steps = total(edges).max(1.0);
-            mass += weight / whole * self.usage.masses[state as usize] / steps;
+            mass += weight / whole * self.structure.masses[state as usize] / steps;
             for edge in edges {
                 let weight = weight * f64::from(edge.count) / steps;
                 let next = after.entry(edge.event).or_default();
@@ -197,7 +204,7 @@ impl Known<'_> {
         let mut doubts = Vec::new();
         for (event, next) in after {
             let count = (chance(&next) / whole * thinnest).ceil() as u32;
-            usage.edges.push(Edge {
+            structure.edges.push(Edge {
                 source,
                 event,
                 target: 0,
@@ -210,13 +217,15 @@ impl Known<'_> {
             let node = children
                 .find(|(_, child)| child.event == event)
                 .map(|(node, _)| node);
-            doubts.push(self.doubt(usage, usage.edges.len() - 1, next, node));
+            doubts.push(self.doubt(structure, structure.edges.len() - 1, next, node));
         }
-        usage
+        structure
             .classes
-            .push(usage.classes[doubt.belief[0].0 as usize]);
-        usage.masses.push(mass * total(&usage.edges[first..]));
-        usage.edges[doubt.edge].target = source;
+            .push(structure.classes[doubt.belief[0].0 as usize]);
+        structure
+            .masses
+            .push(mass * total(&structure.edges[first..]));
+        structure.edges[doubt.edge].target = source;
         doubts
     }
 }

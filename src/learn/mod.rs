@@ -1,26 +1,30 @@
 //! Learning a model from traces.
 //!
-//! A [`Sample`] holds the traces as a prefix tree. A method finds a [`Structure`] in it: which
-//! states there are and where each step leads. [`estimate`] then counts and gives the model.
+//! A `Sample` holds the traces as a prefix tree. A method finds a `Structure` in it: which
+//! states there are and where each step leads. `estimate` then turns its counts into a model.
 
 mod alergia;
 mod estimate;
 mod events;
 mod evidence;
 mod fold;
+mod gaps;
 mod hedge;
 mod pool;
 mod red_blue;
 mod sample;
 mod structure;
 mod tree;
+mod words;
 
 pub use alergia::Epsilon;
-pub(crate) use estimate::{Estimator, estimate};
-pub use estimate::{Gaps, gaps};
-pub(crate) use sample::Sample;
-pub(crate) use structure::Structure;
+#[doc(hidden)]
+pub use gaps::{Gaps, gaps};
 
+use self::estimate::{Estimator, estimate};
+use self::hedge::hedge_start;
+use self::sample::Sample;
+use self::structure::Structure;
 use crate::diagnostic::Result;
 use crate::model::Model;
 use crate::progress::Progress;
@@ -61,15 +65,6 @@ impl std::fmt::Display for Method {
     }
 }
 
-impl Method {
-    pub(crate) fn estimator(&self) -> Estimator {
-        match self {
-            Self::Evidence => Estimator::Bayesian,
-            Self::Alergia { .. } | Self::Tree => Estimator::Frequencies,
-        }
-    }
-}
-
 /// Learns a model of the traces' kind, with its outputs, inputs, counts and labels.
 ///
 /// The result depends on neither the order of the traces, the numbering of their symbols, nor the
@@ -77,21 +72,20 @@ impl Method {
 pub fn learn(traces: &Traces, method: &Method, progress: &dyn Progress) -> Result<Model> {
     progress.stage("building the prefix tree", None);
     let sample = Sample::new(traces)?;
-    let structure = find_structure(&sample, method, progress)?;
-    Ok(estimate(&sample, &structure, method.estimator()))
+    let structure = match *method {
+        Method::Evidence => evidence::search(&sample, progress)?,
+        Method::Alergia { epsilon, aggregate } => {
+            alergia::merge(&sample, epsilon, aggregate, progress)?
+        }
+        Method::Tree => Structure::unmerged(&sample),
+    };
+    Ok(match method {
+        Method::Evidence => estimate(&sample, &hedge_start(&sample, structure), Estimator::Pooled),
+        _ => estimate(&sample, &structure, Estimator::Frequencies),
+    })
 }
 
-/// The first half of [`learn`].
-pub(crate) fn find_structure(
-    sample: &Sample,
-    method: &Method,
-    progress: &dyn Progress,
-) -> Result<Structure> {
-    match *method {
-        Method::Evidence => evidence::search(sample, progress),
-        Method::Alergia { epsilon, aggregate } => {
-            alergia::merge(sample, epsilon, aggregate, progress)
-        }
-        Method::Tree => Ok(Structure::unmerged(sample)),
-    }
+/// The first step of [`learn`] alone, for the experiments that time it.
+pub(crate) fn build_prefix_tree(traces: &Traces) -> Result<()> {
+    Sample::new(traces).map(drop)
 }

@@ -74,21 +74,27 @@ pub(super) fn red_blue(
             judge.promoted(&graph, blue, red);
         }
     }
+    Ok(structure(&graph, &reds))
+}
 
-    let graph = &graph;
-    let classes = reds
-        .iter()
-        .map(|&red| sample.class(graph.node(red).origin))
-        .collect();
-    let edges = (0..).zip(&reds).flat_map(|(source, &red)| {
-        graph.node(red).branches.iter().map(move |branch| Edge {
+fn structure(graph: &Graph<'_>, reds: &[u32]) -> Structure {
+    let nodes = reds.iter().map(|&red| graph.node(red));
+    let edges = (0..).zip(nodes.clone()).flat_map(|(source, node)| {
+        node.branches.iter().map(move |branch| Edge {
             source,
             event: branch.event,
             target: graph.state(branch.child).expect("no blue node is left"),
             count: branch.count,
         })
     });
-    Ok(Structure::new(sample, classes, edges))
+    Structure {
+        edges: edges.collect(),
+        classes: nodes
+            .clone()
+            .map(|node| graph.sample.class(node.origin))
+            .collect(),
+        masses: nodes.map(|node| node.mass).collect(),
+    }
 }
 
 fn promote(graph: &mut Graph<'_>, red: u32, reds: &mut Vec<u32>, changed: &mut Vec<(u32, u32)>) {

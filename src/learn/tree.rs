@@ -1,5 +1,11 @@
 //! The frequency prefix tree, flat and in preorder, so that the unique tail of a trace is a slice.
 
+use prefetch_index::prefetch_index;
+
+/// How many visits ahead of time their memory is asked for. A large sample outgrows the processor's
+/// cache, and waiting for it would take most of the learner's time.
+pub(super) const AHEAD: usize = 8;
+
 /// A prefix of some traces.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Node {
@@ -74,10 +80,30 @@ impl Tree {
         self.nodes[node as usize]
     }
 
+    /// Asks for a node and the first steps below it.
+    #[inline]
+    pub fn prefetch(&self, node: u32) {
+        prefetch_index(&self.nodes, node as usize);
+        prefetch_index(&self.nodes, node as usize + 4);
+        if !self.masses.is_empty() {
+            prefetch_index(&self.masses, node as usize + 1);
+        }
+    }
+
     /// What the steps into a node add to their source's [`Stay`](super::sample::Stay).
     #[inline]
     pub fn mass(&self, node: u32) -> f64 {
         self.masses.get(node as usize).copied().unwrap_or(0.0)
+    }
+
+    /// Each node but the root with its mass, if steps have any.
+    pub fn masses(&self) -> impl Iterator<Item = (u32, f64)> {
+        (0..).zip(self.masses.iter().copied()).skip(1)
+    }
+
+    /// The mass of the steps out of a node.
+    pub fn mass_below(&self, node: u32) -> f64 {
+        self.children(node).map(|(child, _)| self.mass(child)).sum()
     }
 
     #[inline]

@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 use crate::diagnostic::{Result, Source};
 use crate::explore::ExploreOptions;
 use crate::import::ModelFile;
-use crate::learn::{Method, Sample};
+use crate::learn::{Method, build_prefix_tree};
 use crate::model::Model;
 use crate::pipeline::{Engine, Experiment, Outcome, Subject, Truth, trace_length};
 use crate::progress::{Progress, Silent};
@@ -170,7 +170,7 @@ impl Instance<'_> {
         field("learning_seconds", json!(started.elapsed().as_secs_f64()));
         if method == Method::Tree {
             let started = Instant::now();
-            Sample::new(&traces)?;
+            build_prefix_tree(&traces)?;
             field("tree_seconds", json!(started.elapsed().as_secs_f64()));
         }
         field("traces", json!(traces.len()));

@@ -28,21 +28,63 @@ pub(crate) fn f_test(
     (ratio - mean).abs() <= deviation / epsilon.sqrt()
 }
 
+/// So many factors are multiplied out, where more take Stirling's series.
+const DIRECT: u32 = 8;
+
+/// A sum of differences of [`ln_rising`], which takes one logarithm for all those with few factors.
+pub(crate) struct LogRatio {
+    logarithm: f64,
+    ratio: f64,
+}
+
+impl Default for LogRatio {
+    fn default() -> Self {
+        Self {
+            logarithm: 0.0,
+            ratio: 1.0,
+        }
+    }
+}
+
+impl LogRatio {
+    /// Adds `ln_rising(above, n) - ln_rising(below, n)`.
+    #[inline]
+    pub fn add_rising(&mut self, above: f64, below: f64, n: u32) {
+        if n > DIRECT {
+            self.logarithm += ln_rising(above, n) - ln_rising(below, n);
+            return;
+        }
+        let factors = (0..n).map(f64::from);
+        let (top, bottom) = factors.fold((1.0, 1.0), |(top, bottom), i| {
+            (top * (above + i), bottom * (below + i))
+        });
+        self.ratio *= top / bottom;
+        if !(1e-100..1e100).contains(&self.ratio) {
+            (self.logarithm, self.ratio) = (self.value(), 1.0);
+        }
+    }
+
+    #[inline]
+    pub fn value(&self) -> f64 {
+        self.logarithm + self.ratio.ln()
+    }
+}
+
 /// ln(x (x + 1) ... (x + n - 1)), that is lnΓ(x + n) - lnΓ(x), for x > 0.
 ///
 /// The learner's inner loop. Most `n` are small, and then this costs one logarithm, where two calls
 /// of a general log-gamma cost ten times as much and cancel each other's digits.
 #[inline]
 pub(crate) fn ln_rising(x: f64, n: u32) -> f64 {
-    const DIRECT: u32 = 8;
     let product = |n: u32| (0..n).fold(1.0, |product, i| product * (x + f64::from(i)));
     if n <= DIRECT {
         return if n == 0 { 0.0 } else { product(n).ln() };
     }
     // Stirling's series, from an argument at which three terms give ten digits.
     let series = |z: f64| {
-        let (inverse, square) = (z.recip(), (z * z).recip());
-        inverse * (1.0 / 12.0 - square * (1.0 / 360.0 - square / 1260.0))
+        let inverse = z.recip();
+        let square = inverse * inverse;
+        inverse * (1.0 / 12.0 - square * (1.0 / 360.0 - square * (1.0 / 1260.0)))
     };
     let (head, low) = if x < f64::from(DIRECT) {
         (product(DIRECT).ln(), x + f64::from(DIRECT))
@@ -67,6 +109,16 @@ mod tests {
                 assert!(error <= 1e-9 * sum.abs().max(1.0), "{x} {n}: {error}");
             }
         }
+    }
+
+    #[test]
+    fn a_log_ratio_neither_overflows_nor_loses_terms() {
+        let (mut ratio, mut sum) = (LogRatio::default(), 0.0);
+        for n in (0..12).cycle().take(500) {
+            ratio.add_rising(1e9, 1e-3, n);
+            sum += ln_rising(1e9, n) - ln_rising(1e-3, n);
+        }
+        assert!((ratio.value() / sum - 1.0).abs() < 1e-12);
     }
 
     #[test]

@@ -160,6 +160,10 @@ impl Traces {
         (0..self.len()).map(|index| self.get(index))
     }
 
+    pub(crate) fn endings(&self) -> &[Ending] {
+        &self.endings
+    }
+
     /// Gives every trace the same ending.
     pub fn set_endings(&mut self, ending: Ending) {
         self.endings.fill(ending);

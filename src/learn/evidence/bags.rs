@@ -1,5 +1,9 @@
 //! Numbered items in numbered bags, each item in at most one.
 
+use prefetch_index::prefetch_index;
+
+use crate::learn::tree::AHEAD;
+
 /// Insertion and removal take constant time.
 #[derive(Clone, Default)]
 pub(super) struct Bags {
@@ -32,6 +36,19 @@ impl Bags {
         bag.swap_remove(position as usize);
         if let Some(&moved) = bag.get(position as usize) {
             self.positions[moved as usize] = position;
+        }
+    }
+
+    /// Moves each item from the first bag to the second, in order.
+    pub fn shift(&mut self, moves: &[(u32, u32, u32)]) {
+        for (at, &(item, from, to)) in moves.iter().enumerate() {
+            if let Some(&(later, ..)) = moves.get(at + 2 * AHEAD) {
+                prefetch_index(&self.positions, later as usize);
+                let (next, bag, _) = moves[at + AHEAD];
+                prefetch_index(self.get(bag), self.positions[next as usize] as usize);
+            }
+            self.remove(from, item);
+            self.insert(to, item);
         }
     }
 }

@@ -13,7 +13,7 @@ use crate::graph::all_states;
 use crate::ids::{ModelKind, StateSet};
 use crate::learn::events::Class;
 use crate::learn::sample::Sample;
-use crate::learn::structure::{Edge, Structure, Usage, total};
+use crate::learn::structure::{Structure, total};
 use crate::solve::{Ask, Solver};
 use crate::sparse::Matrix;
 use crate::syntax::Optimum;
@@ -28,19 +28,18 @@ const MOST_EDGES: usize = 20_000;
 const REMOTE: f64 = 0.02;
 
 pub(super) fn calibrate(sample: &Sample, mut structure: Structure) -> Result<Structure> {
-    if !sample.complete || structure.edge_count() > MOST_EDGES {
+    if !sample.complete || structure.edges.len() > MOST_EDGES {
         return Ok(structure);
     }
     let frequencies = frequencies(sample);
     let tolerance = TOLERANCE.max(0.5 / f64::from(sample.trace_count()).sqrt());
     for _ in 0..ROUNDS {
-        let usage = structure.usage(sample);
-        let chain = chain(&usage);
+        let chain = chain(&structure);
         let (solver, everywhere) = (Solver::new(&chain, ModelKind::Dtmc), all_states(&chain));
         let mut worst = (tolerance, None);
         for &(class, frequency) in &frequencies {
-            let mut goal = StateSet::with_capacity(usage.classes.len());
-            goal.extend(usage.classes.iter().positions(|&other| other == class));
+            let mut goal = StateSet::with_capacity(structure.classes.len());
+            goal.extend(structure.classes.iter().positions(|&other| other == class));
             let ask = Ask {
                 optimum: Optimum::Max,
                 wanted: None,
@@ -51,7 +50,7 @@ pub(super) fn calibrate(sample: &Sample, mut structure: Structure) -> Result<Str
             }
         }
         let Some((class, reach)) = worst.1 else { break };
-        structure = remembering(sample, &usage, class, &reach);
+        structure = remembering(sample, &structure, class, &reach);
     }
     Ok(structure)
 }
@@ -90,9 +89,9 @@ fn frequencies(sample: &Sample) -> Vec<(Class, f64)> {
 }
 
 /// The chain of jumps, with inputs chosen as in the sample.
-fn chain(usage: &Usage) -> Matrix {
+fn chain(structure: &Structure) -> Matrix {
     Matrix::from_rows(
-        usage
+        structure
             .by_source()
             .into_iter()
             .enumerate()
@@ -107,20 +106,18 @@ fn chain(usage: &Usage) -> Matrix {
 }
 
 /// Splits the states that can reach a class by whether it has occurred.
-fn remembering(sample: &Sample, usage: &Usage, class: Class, reach: &[f64]) -> Structure {
-    let classes = usage.classes.iter().flat_map(|&class| [class; 2]).collect();
-    let edges = usage
-        .edges
+fn remembering(sample: &Sample, structure: &Structure, class: Class, reach: &[f64]) -> Structure {
+    let classes = structure
+        .classes
         .iter()
-        .cartesian_product([false, true])
-        .map(|(edge, seen)| {
-            let target = edge.target as usize;
-            let remembers = (seen || usage.classes[target] == class) && reach[target] > REMOTE;
-            Edge {
-                source: 2 * edge.source + u32::from(seen),
-                target: 2 * edge.target + u32::from(remembers),
-                ..*edge
-            }
-        });
-    Structure::new(sample, classes, edges)
+        .flat_map(|&class| [class; 2])
+        .collect();
+    let leaving = structure.by_source();
+    // State `2 * s + 1` is state `s` once the class has occurred.
+    Structure::traced(sample, classes, |source, event| {
+        let edges = leaving[source as usize / 2];
+        let target = edges[edges.partition_point(|edge| edge.event < event)].target;
+        let has_occurred = source % 2 == 1 || structure.classes[target as usize] == class;
+        2 * target + u32::from(has_occurred && reach[target as usize] > REMOTE)
+    })
 }

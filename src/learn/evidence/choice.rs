@@ -8,13 +8,13 @@ use rustc_hash::FxHashMap;
 use crate::ids::ModelKind;
 use crate::learn::events::NO_INPUT;
 use crate::learn::sample::Sample;
-use crate::learn::structure::Usage;
+use crate::learn::structure::Structure;
 
 /// The standard deviations by which a chi-squared statistic must exceed its mean.
 const SIGNIFICANT: f64 = 6.0;
 
 /// For each class: whether the input that follows it depends on the step that led to it.
-pub(super) fn choosy_classes(sample: &Sample, pooled: &Usage) -> Vec<bool> {
+pub(super) fn choosy_classes(sample: &Sample, pooled: &Structure) -> Vec<bool> {
     let events = &sample.events;
     if sample.kind != ModelKind::Mdp {
         return vec![false; events.class_count()];

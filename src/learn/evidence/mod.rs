@@ -10,11 +10,14 @@ mod fit;
 mod greedy;
 mod prior;
 mod retarget;
+mod scratch;
 mod search;
 mod split;
+mod tally;
+mod unfold;
 
 use super::sample::{FEW_TRACES, Sample};
-use super::structure::{Structure, Usage};
+use super::structure::Structure;
 use crate::diagnostic::Result;
 use crate::progress::Progress;
 use fit::Fit;
@@ -41,6 +44,9 @@ const SHAKING: Budget = Budget {
     per_node: 5,
 };
 
+/// The first climb may use the costliest move in so many of its rounds.
+const UNFOLDING_ROUNDS: u32 = 2;
+
 /// So many kinds of step outgrow the processor's cache.
 const VAST: usize = 100_000;
 
@@ -52,28 +58,24 @@ impl Budget {
 }
 
 pub(super) fn search(sample: &Sample, progress: &dyn Progress) -> Result<Structure> {
-    let pooled = Usage::first_order(sample);
+    let pooled = Structure::first_order(sample);
     if sample.events.len() > VAST.max(sample.tree.len() / 2) {
         // Most steps are the only ones of their kind, so a search would be long and find nothing.
-        return Ok(Structure::new(
-            sample,
-            pooled.classes,
-            pooled.edges.into_iter(),
-        ));
+        return Ok(pooled);
     }
     let prior = Prior::new(sample, &pooled);
     let mut start = Fit::new(sample, prior.clone(), &pooled);
     // Merging compares traces from their beginnings, so a few long ones tell it nothing.
     if sample.trace_count() > FEW_TRACES || sample.complete {
         let merged = greedy::merge(sample, &prior, MERGING.of(sample), progress)?;
-        let merged = Fit::new(sample, prior, &merged.usage(sample));
+        let merged = Fit::new(sample, prior, &merged);
         if merged.score > start.score {
             start = merged;
         }
     }
     progress.stage("repairing the structure", None);
     let mut search = Search::new(start, CLIMBING.of(sample), progress);
-    search.climb(2);
+    search.climb(UNFOLDING_ROUNDS);
     let mut best = search.shake(SHAKING.of(sample));
     if sample.end.is_some() {
         best = search.coarsen(best);

@@ -3,7 +3,7 @@
 use super::choice::choosy_classes;
 use crate::learn::events::Class;
 use crate::learn::sample::{Sample, Stay};
-use crate::learn::structure::{Usage, total};
+use crate::learn::structure::{Structure, total};
 use crate::stats::ln_rising;
 
 /// Each row is Dirichlet, with the frequencies of all states of its class as its mean.
@@ -27,8 +27,8 @@ pub(super) struct Prior {
 }
 
 impl Prior {
-    /// `pooled` is [`Usage::first_order`].
-    pub fn new(sample: &Sample, pooled: &Usage) -> Self {
+    /// `pooled` is [`Structure::first_order`].
+    pub fn new(sample: &Sample, pooled: &Structure) -> Self {
         let events = &sample.events;
         let choosy = choosy_classes(sample, pooled);
         let row_of = |event| {

@@ -1,9 +1,12 @@
 //! Moves that lead edges to other states that exist: one edge, or all the edges into a state.
 
+use prefetch_index::prefetch_index;
 use smallvec::SmallVec;
 
 use super::fit::{Edge, Fit};
 use crate::learn::sample::Stay;
+use crate::learn::tree::AHEAD;
+use crate::stats::LogRatio;
 
 /// A preview gives up when it has lost so many nats. A better target does so with chance e^-HOPELESS.
 const HOPELESS: f64 = 10.0;
@@ -81,6 +84,22 @@ fn candidates(
     found
 }
 
+/// Each position of a bag, with two that come later. Neighbours in a bag have much the same history,
+/// so this goes in strides of a large prime.
+#[inline]
+fn scattered(size: usize) -> impl Iterator<Item = [usize; 3]> {
+    const STRIDE: u32 = 2_147_483_659;
+    let stride = (STRIDE % size as u32) as usize;
+    let add = move |a: usize, b: usize| if a + b >= size { a + b - size } else { a + b };
+    let lead = (0..AHEAD.ilog2()).fold(stride, |lead, _| add(lead, lead));
+    let mut at = 0;
+    (0..size).map(move |_| {
+        let soon = add(at, lead);
+        let next = add(at, stride);
+        [std::mem::replace(&mut at, next), soon, add(soon, lead)]
+    })
+}
+
 /// A quick estimate of a redirection's gain, which changes nothing and stops once the answer is clear.
 /// Each step is predicted from the counts of all others, in its old state and in its new.
 struct Preview<'a> {
@@ -93,17 +112,16 @@ struct Preview<'a> {
 
 impl Preview<'_> {
     fn gain(&mut self, target: u32, patience: f64) -> Option<f64> {
-        // Visits in strides of a large prime, as neighbours in a bag have much the same history.
-        const STRIDE: usize = 2_147_483_659;
         let fit = self.fit;
         let all: usize = self.edges.iter().map(|&edge| fit.nodes(edge).len()).sum();
         let (mut gain, mut seen) = (0.0, 0);
         for &edge in self.edges {
             let nodes = fit.nodes(edge);
-            let (mut at, stride) = (0, STRIDE % nodes.len());
-            for _ in 0..nodes.len() {
-                self.pending.push((nodes[at], target));
-                while let Some((node, state)) = self.pending.pop() {
+            for [at, soon, later] in scattered(nodes.len()) {
+                prefetch_index(nodes, later);
+                fit.prefetch(nodes.get(soon));
+                let mut next = Some((nodes[at], target));
+                while let Some((node, state)) = next {
                     gain += match fit.sample.tree.node(node).count {
                         1 => self.tail(node, state, target),
                         _ => self.step(node, state, target),
@@ -112,13 +130,12 @@ impl Preview<'_> {
                         self.pending.clear();
                         return None;
                     }
+                    next = self.pending.pop();
                 }
                 seen += 1;
                 if gain > CERTAIN {
                     return Some(gain * all as f64 / f64::from(seen));
                 }
-                at += stride;
-                at -= if at >= nodes.len() { nodes.len() } else { 0 };
             }
         }
         Some(gain)
@@ -130,7 +147,8 @@ impl Preview<'_> {
         let fit = self.fit;
         let (tree, prior) = (&fit.sample.tree, &fit.prior);
         let mut children = tree.children(parent).peekable();
-        let (mut gain, mut tries, mut steps, mut mass, mut source) = (0.0, 0, 0, 0.0, state);
+        let mut gain = LogRatio::default();
+        let (mut tries, mut steps, mut mass, mut source) = (0, 0, 0.0, state);
         while let Some((child, node)) = children.next() {
             self.work += 3;
             let index = fit.edge_for(state, node.event);
@@ -149,14 +167,19 @@ impl Preview<'_> {
             let row_ends = children
                 .peek()
                 .is_none_or(|(_, next)| prior.row_of(next.event) != prior.row_of(node.event));
-            gain += prior.outcome(node.event, new.count, node.count)
-                - prior.outcome(node.event, old.count - node.count, node.count);
+            let weight = |known| prior.weight(node.event, known);
+            gain.add_rising(
+                weight(new.count),
+                weight(old.count - node.count),
+                node.count,
+            );
             if row_ends {
-                gain += prior.row(new_total, tries) - prior.row(old_total - tries, tries);
+                let weight = |known| prior.strength + f64::from(known);
+                gain.add_rising(weight(old_total - tries), weight(new_total), tries);
                 tries = 0;
             }
         }
-        gain + self.stay(source, state, (steps, mass))
+        gain.value() + self.stay(source, state, (steps, mass))
     }
 
     /// As [`Self::step`], for a node of one trace, and for some steps on. Most nodes are such.

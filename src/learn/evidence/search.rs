@@ -8,17 +8,20 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::fit::{Edge, Fit};
 use super::retarget::{merge, retarget};
-use super::split::{FEWEST, Scratch, split, unfold};
+use super::scratch::Scratch;
+use super::split::split;
+use super::unfold::{FEWEST, unfold};
 use crate::learn::structure::Structure;
 use crate::progress::Progress;
 
 /// A round of shaking that gains this part of the score renews the budget.
 const SUBSTANTIAL: f64 = 1e-3;
 /// Shaking stops after so many rounds without a gain, or after so much work without one.
-const PATIENCE: (u32, u64) = (6, 6_000_000);
+const FUTILE_ROUNDS: u32 = 6;
+const FUTILE_WORK: u64 = 6_000_000;
 
 pub(super) struct Search<'a> {
-    pub fit: Fit<'a>,
+    fit: Fit<'a>,
     /// The work at which all moves stop.
     limit: u64,
     /// A gain of fewer nats is not worth another round.
@@ -41,15 +44,15 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Makes moves that raise the score until there are none. `deep` rounds may use the costliest kind.
-    pub fn climb(&mut self, mut deep: u32) {
+    /// Makes moves that raise the score until there are none. So many rounds may [`unfold`].
+    pub fn climb(&mut self, mut unfolding_rounds: u32) {
         while self.fit.work < self.limit {
             let before = self.fit.score;
             self.each(self.contested(), |fit, edge, _| retarget(fit, edge));
             self.each(self.states(), |fit, state, _| merge(fit, state));
             self.each(self.states(), split);
-            if deep > 0 && self.fit.score < before + self.negligible {
-                deep -= 1;
+            if unfolding_rounds > 0 && self.fit.score < before + self.negligible {
+                unfolding_rounds -= 1;
                 self.each(self.edges(|edge| edge.count >= FEWEST), unfold);
             }
             if self.fit.score < before + self.negligible {
@@ -71,7 +74,7 @@ impl<'a> Search<'a> {
         let mut limit = self.limit.min(self.fit.work + budget);
         for round in 0.. {
             let futile = self.fit.work - last_gain;
-            if failures >= PATIENCE.0 || futile > PATIENCE.1 || self.fit.work >= limit {
+            if failures >= FUTILE_ROUNDS || futile > FUTILE_WORK || self.fit.work >= limit {
                 break;
             }
             self.each(self.states(), |fit, state, _| {
@@ -107,8 +110,7 @@ impl<'a> Search<'a> {
         let sample = self.fit.sample;
         for price in [5.0, 10.0, 15.0] {
             // An event that occurs only once has such an edge in any structure.
-            let usage = best.usage(sample);
-            let edges = &usage.edges;
+            let edges = &best.edges;
             let uses = edges.iter().counts_by(|edge| edge.event);
             let once = edges
                 .iter()
@@ -121,7 +123,7 @@ impl<'a> Search<'a> {
             }
             self.limit -= self.fit.work;
             self.fit.prior.edge_price = price;
-            self.fit = Fit::new(sample, self.fit.prior.clone(), &usage);
+            self.fit = Fit::new(sample, self.fit.prior.clone(), &best);
             self.fit.lay();
             self.scratch = Scratch::default();
             self.climb(0);
@@ -196,7 +198,7 @@ fn double(fit: &mut Fit<'_>, state: u32, single: bool, rng: &mut Xoshiro256PlusP
 }
 
 /// Fits the strength of the prior to the structure: small where rows are sparse, large where alike.
-pub(super) fn tune(fit: &mut Fit<'_>) {
+fn tune(fit: &mut Fit<'_>) {
     const STEP: f64 = 1.6;
     for factor in [STEP, STEP.recip()] {
         let start = fit.prior.strength;
