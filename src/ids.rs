@@ -1,9 +1,10 @@
 //! Typed 32-bit indices, the alphabets that name them, and the kinds of model.
 
 use std::fmt;
+use std::hash::BuildHasher;
 use std::marker::PhantomData;
 
-use indexmap::IndexSet;
+use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
@@ -54,49 +55,79 @@ pub type StateSet = fixedbitset::FixedBitSet;
 /// Distinct texts, numbered in order of arrival.
 #[derive(Clone, Debug, Default)]
 pub struct Alphabet<I> {
-    names: IndexSet<Box<str>, FxBuildHasher>,
+    /// All texts, one after another. A large model has a new symbol at nearly every step, and an
+    /// allocation for each would cost more than the step.
+    text: String,
+    ends: Vec<usize>,
+    /// Each symbol with its [`short_hash`].
+    table: HashTable<(u32, u32)>,
     id: PhantomData<I>,
 }
 
 impl<I: Id> Alphabet<I> {
     /// The index of `name`, which is added if it is new.
     pub fn intern(&mut self, name: &str) -> I {
-        self.find(name)
-            .unwrap_or_else(|| I::new(self.names.insert_full(name.into()).0))
+        let hash = short_hash(name);
+        self.find_hashed(name, hash).unwrap_or_else(|| {
+            let id = I::new(self.len());
+            self.text.push_str(name);
+            self.ends.push(self.text.len());
+            let entry = (id.index() as u32, hash);
+            self.table
+                .insert_unique(widened(hash), entry, |entry| widened(entry.1));
+            id
+        })
     }
 
     /// The index of `name`, if it is present.
     pub fn find(&self, name: &str) -> Option<I> {
-        self.names.get_index_of(name).map(I::new)
+        self.find_hashed(name, short_hash(name))
+    }
+
+    #[inline]
+    fn find_hashed(&self, name: &str, hash: u32) -> Option<I> {
+        let id = |entry: &(u32, u32)| I::new(entry.0 as usize);
+        let is_it = |entry: &(u32, u32)| entry.1 == hash && self.name(id(entry)) == name;
+        self.table.find(widened(hash), is_it).map(id)
     }
 
     /// The text of a symbol.
+    #[inline]
     pub fn name(&self, id: I) -> &str {
-        &self.names[id.index()]
+        let before = id.index().checked_sub(1);
+        &self.text[before.map_or(0, |before| self.ends[before])..self.ends[id.index()]]
     }
 
     /// The number of symbols.
     pub fn len(&self) -> usize {
-        self.names.len()
+        self.ends.len()
     }
 
     /// Whether there are no symbols.
     pub fn is_empty(&self) -> bool {
-        self.names.is_empty()
+        self.ends.is_empty()
     }
 
     /// Each symbol with its text, in order.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (I, &str)> {
-        self.names
-            .iter()
-            .enumerate()
-            .map(|(index, name)| (I::new(index), &**name))
+        (0..self.len()).map(I::new).map(|id| (id, self.name(id)))
     }
+}
+
+#[inline]
+fn short_hash(name: &str) -> u32 {
+    FxBuildHasher.hash_one(name) as u32
+}
+
+/// The table reads both ends of a hash.
+#[inline]
+fn widened(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
 }
 
 impl<I> PartialEq for Alphabet<I> {
     fn eq(&self, other: &Self) -> bool {
-        self.names.iter().eq(&other.names)
+        (&self.text, &self.ends) == (&other.text, &other.ends)
     }
 }
 

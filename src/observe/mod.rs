@@ -15,7 +15,7 @@ use std::fmt;
 use itertools::Itertools;
 
 pub use choose::Chosen;
-pub(crate) use observer::Observer;
+pub(crate) use observer::{Observer, Symbol};
 pub use reinterpret::reinterpret;
 pub use view::View;
 

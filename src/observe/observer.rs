@@ -2,8 +2,6 @@
 
 use std::fmt::Write;
 
-use smallvec::SmallVec;
-
 use super::{Feature, Observation};
 use crate::diagnostic::Result;
 use crate::ids::{Alphabet, Id, StateId};
@@ -29,6 +27,14 @@ enum Shown<'a> {
     If(&'a Expr),
     In(&'a [StateId]),
     InDeadlocks,
+}
+
+/// The symbol of one state after another. Reuse it: once it has grown, it does not allocate.
+#[derive(Default)]
+pub(crate) struct Symbol {
+    pub text: String,
+    /// The positions of the features in it.
+    shown: Vec<u32>,
 }
 
 /// An [`Observation`], compiled for one model.
@@ -126,12 +132,12 @@ impl<'a> Observer<'a> {
         Ok(observer)
     }
 
-    /// Writes the symbol of a program's state into the empty `symbol`.
+    /// Makes `symbol` that of a program's state.
     pub(crate) fn spell_packed(
         &self,
         state: &[u64],
         is_deadlock: bool,
-        symbol: &mut String,
+        symbol: &mut Symbol,
     ) -> Result<()> {
         self.spell(StateId::default(), state, is_deadlock, symbol)
     }
@@ -141,12 +147,16 @@ impl<'a> Observer<'a> {
         state: StateId,
         packed: &[u64],
         is_deadlock: bool,
-        symbol: &mut String,
+        symbol: &mut Symbol,
     ) -> Result<()> {
         let blame = |fault| self.scope.blame(fault, packed);
-        let mut shown = SmallVec::<[u32; 64]>::new();
-        self.conditions.holding(packed, &mut shown).map_err(blame)?;
-        for number in &mut shown {
+        let Symbol {
+            text: symbol,
+            shown,
+        } = symbol;
+        symbol.clear();
+        self.conditions.holding(packed, shown).map_err(blame)?;
+        for number in &mut *shown {
             *number = self.conditional[*number as usize];
         }
         let listed = &self.listed[self.listed.partition_point(|it| it.0 < state)..];
@@ -154,7 +164,7 @@ impl<'a> Observer<'a> {
         shown.extend(self.in_deadlocks.filter(|_| is_deadlock));
         shown.extend_from_slice(&self.always);
         shown.sort_unstable();
-        for &position in &shown {
+        for &position in &*shown {
             let (reader, text) = &self.readers[position as usize];
             if !symbol.is_empty() {
                 symbol.push(JOINER);
@@ -186,7 +196,7 @@ impl Observation {
             return Ok(outputs.clone());
         }
         let observer = Observer::of_model(self, model)?;
-        let (mut names, mut symbol) = (Alphabet::default(), String::new());
+        let (mut names, mut symbol) = (Alphabet::default(), Symbol::default());
         let has_variables = !model.valuations.variables().is_empty();
         let output = |state| {
             let packed = if has_variables {
@@ -194,9 +204,8 @@ impl Observation {
             } else {
                 &[0]
             };
-            symbol.clear();
             observer.spell(state, packed, false, &mut symbol)?;
-            Ok(names.intern(&symbol))
+            Ok(names.intern(&symbol.text))
         };
         let of_state = model
             .transitions

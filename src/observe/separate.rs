@@ -2,6 +2,8 @@
 
 use fixedbitset::FixedBitSet;
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 use crate::ids::StateId;
 use crate::semantics::Valuations;
@@ -34,6 +36,8 @@ pub(super) fn separating_variables(
     loop {
         let known = needs.len();
         let mut is_complete = true;
+        // Most pairs differ in the same bits as an earlier one, and so need nothing new.
+        let mut differences = FxHashSet::<SmallVec<[u64; 2]>>::default();
         groups(&mut |group| {
             if needs.len() >= known + PAIRS_A_PASS {
                 return;
@@ -50,7 +54,8 @@ pub(super) fn separating_variables(
                 let ((a, a_tag), (b, b_tag)) = (group[one], group[other]);
                 if a_tag != b_tag
                     && needs.len() < known + PAIRS_A_PASS
-                    && shown(one) == shown(other)
+                    && shown(one).iter().eq(shown(other))
+                    && differences.insert(difference(valuations, a, b))
                 {
                     let differs = |&variable: &usize| {
                         valuations.value(a, variable) != valuations.value(b, variable)
@@ -72,6 +77,14 @@ pub(super) fn separating_variables(
         needs.sort_by_key(|need| need.count_ones(..));
         chosen = hitting_set(&needs, variable_count);
     }
+}
+
+fn difference(valuations: &Valuations, a: StateId, b: StateId) -> SmallVec<[u64; 2]> {
+    if valuations.variables().is_empty() {
+        return SmallVec::new();
+    }
+    let words = valuations.packed(a).iter().zip(valuations.packed(b));
+    words.map(|(a, b)| a ^ b).collect()
 }
 
 /// A small set that meets all of `needs`, which are sorted by size.

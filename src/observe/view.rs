@@ -1,5 +1,7 @@
 //! A true model as its traces show it, and what a model learned from them takes over.
 
+use std::collections::BTreeSet;
+
 use itertools::Itertools;
 
 use super::Observation;
@@ -46,23 +48,7 @@ impl View {
             scope: Scope::default(),
             has_several_starts: matches!(&truth.initial, Initial::States(all) if all.len() > 1),
         };
-        let end = view
-            .outputs
-            .end
-            .as_ref()
-            .map(|end| view.outputs.names.name(end.symbol));
-        let labels = truth
-            .labels
-            .iter()
-            .filter(|(name, _)| Some(name.as_str()) != end);
-        let states = truth.each_labelled(labels.clone().map(|(_, label)| label));
-        view.labels = labels
-            .zip(states)
-            .map(|((name, _), states)| {
-                let symbols = states.and_then(|states| view.symbols_under(name, &states));
-                (name.clone(), symbols)
-            })
-            .collect();
+        view.labels = view.labels_of(truth);
         let table = |structure: &RewardStructure| {
             (
                 structure.name.clone(),
@@ -71,31 +57,32 @@ impl View {
         };
         view.rewards = truth.rewards.iter().map(table).collect();
 
-        let scope = truth.valuations.scope();
         let answerable = properties
             .iter()
-            .filter(|property| view.objection(truth, property).is_none());
-        let named = variables_in(
-            scope,
-            observation
-                .expressions()
-                .chain(answerable.map(|property| &property.expr)),
-        );
-        let formulas = scope
-            .formulas()
-            .filter(|&(_, body)| variables_in(scope, [body]).is_subset(&named));
-        view.scope = Scope::new(
-            named
-                .iter()
-                .map(|&variable| scope.variables()[variable].clone())
-                .collect(),
-            scope
-                .constants()
-                .map(|(name, value)| (name.to_owned(), value)),
-            formulas.map(|(name, body)| (name.to_owned(), body.clone())),
-        )?;
+            .filter(|it| view.objection(truth, it).is_none());
+        let exprs = observation
+            .expressions()
+            .chain(answerable.map(|it| &it.expr));
+        let named = variables_in(truth.valuations.scope(), exprs);
+        view.scope = narrowed(truth.valuations.scope(), &named)?;
         view.variables = named.into_iter().collect();
         Ok(view)
+    }
+
+    fn labels_of(&self, truth: &Model) -> Vec<(String, Result<Vec<OutputId>>)> {
+        let end = end_label(&self.outputs);
+        let labels = truth
+            .labels
+            .iter()
+            .filter(|(name, _)| Some(name.as_str()) != end);
+        let states = truth.each_labelled(labels.clone().map(|(_, label)| label));
+        labels
+            .zip(states)
+            .map(|((name, _), states)| {
+                let symbols = states.and_then(|states| self.symbols_under(name, &states));
+                (name.clone(), symbols)
+            })
+            .collect()
     }
 
     /// The symbol of each true state.
@@ -169,32 +156,9 @@ impl View {
             .iter()
             .map(|output| translated[output.index()])
             .collect_vec();
-
-        let mut showing = vec![Vec::new(); self.members.len()];
-        for (state, symbol) in learned.transitions.states().zip(&symbols) {
-            symbol
-                .iter()
-                .for_each(|symbol| showing[symbol.index()].push(state));
-        }
-        let end = outputs
-            .end
-            .as_ref()
-            .map(|end| outputs.names.name(end.symbol));
+        let end = end_label(outputs);
         learned.labels.retain(|name, _| Some(name.as_str()) == end);
-        for (name, under) in &self.labels {
-            if let Ok(under) = under
-                && (name != "deadlock" || !under.is_empty())
-            {
-                let states = under
-                    .iter()
-                    .flat_map(|symbol| &showing[symbol.index()])
-                    .copied();
-                learned.labels.insert(
-                    name.clone(),
-                    Label::States(states.sorted_unstable().collect()),
-                );
-            }
-        }
+        learned.labels.extend(self.labels_over(&symbols));
 
         let row = |symbol: &Option<OutputId>| {
             let witness = symbol
@@ -219,6 +183,48 @@ impl View {
             learned.initial = Initial::States(learned.initial.states());
         }
     }
+
+    /// The true model's labels, on states that show these symbols of it.
+    fn labels_over(&self, symbols: &[Option<OutputId>]) -> impl Iterator<Item = (String, Label)> {
+        let mut showing = vec![Vec::new(); self.members.len()];
+        for (state, symbol) in symbols.iter().enumerate() {
+            if let Some(symbol) = symbol {
+                showing[symbol.index()].push(StateId::new(state));
+            }
+        }
+        self.labels.iter().filter_map(move |(name, under)| {
+            let under = under
+                .as_ref()
+                .ok()
+                .filter(|under| name != "deadlock" || !under.is_empty())?;
+            let states = under.iter().flat_map(|symbol| &showing[symbol.index()]);
+            Some((
+                name.clone(),
+                Label::States(states.copied().sorted_unstable().collect()),
+            ))
+        })
+    }
+}
+
+fn end_label(outputs: &Outputs) -> Option<&str> {
+    Some(outputs.names.name(outputs.end.as_ref()?.symbol))
+}
+
+/// The scope with only these variables, and the formulas that need no others.
+fn narrowed(scope: &Scope, variables: &BTreeSet<usize>) -> Result<Scope> {
+    let formulas = scope
+        .formulas()
+        .filter(|&(_, body)| variables_in(scope, [body]).is_subset(variables));
+    Scope::new(
+        variables
+            .iter()
+            .map(|&it| scope.variables()[it].clone())
+            .collect(),
+        scope
+            .constants()
+            .map(|(name, value)| (name.to_owned(), value)),
+        formulas.map(|(name, body)| (name.to_owned(), body.clone())),
+    )
 }
 
 fn variable_names(truth: &Model, variables: impl IntoIterator<Item = usize>) -> Vec<&str> {

@@ -20,7 +20,7 @@ const ROUND_OFF: f64 = 1e-12;
 
 #[derive(Debug)]
 pub(super) struct Command {
-    updates: Box<[Update]>,
+    pub updates: Box<[Update]>,
     /// Its position in its module, from 1.
     pub position: u32,
     pub port: u32,
@@ -28,7 +28,7 @@ pub(super) struct Command {
 }
 
 #[derive(Debug)]
-struct Update {
+pub(super) struct Update {
     weight: Node,
     /// The assignments of constants, a word at a time.
     fixed: SmallVec<[Patch; 1]>,
@@ -177,8 +177,28 @@ impl Command {
         out: &mut Branches,
     ) -> Result<()> {
         let first = out.weights.len();
+        let sum = self.weigh(kind, state, |update, weight| {
+            self.updates[update].apply(scope, state, out.push(weight, state))
+        })?;
+        if kind != ModelKind::Ctmc && (sum - 1.0).abs() > ROUND_OFF {
+            out.weights[first..]
+                .iter_mut()
+                .for_each(|weight| *weight /= sum);
+        }
+        Ok(())
+    }
+
+    /// Hands over the position of each update that has a positive weight in `state`, with that
+    /// weight. Gives their sum.
+    #[inline]
+    pub fn weigh(
+        &self,
+        kind: ModelKind,
+        state: &[u64],
+        mut visit: impl FnMut(usize, f64) -> Result<()>,
+    ) -> Result<f64> {
         let mut sum = 0.0;
-        for update in &self.updates {
+        for (position, update) in self.updates.iter().enumerate() {
             let weight = update.weight.real(state)?;
             if weight == 0.0 {
                 continue;
@@ -187,28 +207,12 @@ impl Command {
                 return Err(self.bad_weight(kind, &update.weight, weight, state));
             }
             sum += weight;
-            let target = out.push(weight, state);
-            for patch in &update.fixed {
-                let word = &mut target[patch.word as usize];
-                *word = *word & !patch.mask | patch.bits;
-            }
-            for assignment in &update.computed {
-                let value = assignment.value.evaluate(state)?;
-                if !assignment.field.holds(value) {
-                    return Err(assignment.out_of_range(scope, value));
-                }
-                assignment.field.write(target, value);
-            }
+            visit(position, weight)?;
         }
-        if kind != ModelKind::Ctmc && (sum - 1.0).abs() > ROUND_OFF {
-            if (sum - 1.0).abs() > SUM_TOLERANCE + ROUND_OFF {
-                return Err(self.bad_sum(sum));
-            }
-            out.weights[first..]
-                .iter_mut()
-                .for_each(|weight| *weight /= sum);
+        if kind != ModelKind::Ctmc && (sum - 1.0).abs() > SUM_TOLERANCE + ROUND_OFF {
+            return Err(self.bad_sum(sum));
         }
-        Ok(())
+        Ok(sum)
     }
 
     #[cold]
@@ -232,6 +236,25 @@ impl Command {
             &self.span,
             format!("the probabilities of this command sum to {shown}, not to 1"),
         )
+    }
+}
+
+impl Update {
+    /// Writes into `target` what the assignments give in `state`.
+    #[inline]
+    pub fn apply(&self, scope: &Scope, state: &[u64], target: &mut [u64]) -> Result<()> {
+        for patch in &self.fixed {
+            let word = &mut target[patch.word as usize];
+            *word = *word & !patch.mask | patch.bits;
+        }
+        for assignment in &self.computed {
+            let value = assignment.value.evaluate(state)?;
+            if !assignment.field.holds(value) {
+                return Err(assignment.out_of_range(scope, value));
+            }
+            assignment.field.write(target, value);
+        }
+        Ok(())
     }
 }
 

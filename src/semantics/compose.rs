@@ -42,7 +42,7 @@ pub(super) struct Port {
 pub(super) struct Team {
     /// The action that the whole system shows, after hiding and renaming.
     pub action: Action,
-    pub ports: Members,
+    pub ports: Box<[u32]>,
 }
 
 type Members = SmallVec<[u32; 4]>;
@@ -80,7 +80,10 @@ pub(super) fn teams(
         teams
             .into_iter()
             .update(|ports| ports.sort_unstable())
-            .map(move |ports| Team { action, ports })
+            .map(move |ports| Team {
+                action,
+                ports: ports.into_boxed_slice(),
+            })
     });
     Ok(teams.sorted_by_key(|team| team.ports[0]).collect())
 }

@@ -38,6 +38,7 @@ pub(super) fn typed(node: Node, of_type: Type, span: &Span) -> Typed {
 }
 
 impl Typed {
+    #[inline]
     pub fn value(&self, state: &[u64]) -> Result<Value> {
         let result = self.node.evaluate(state)?;
         Ok(match self.of_type {

@@ -56,23 +56,35 @@ impl Guards {
         }
     }
 
-    /// Appends the number of each guard that holds, in a fixed but unsorted order.
+    /// Lists the number of each guard that holds, in a fixed but unsorted order.
     #[inline]
-    pub fn holding(&self, state: &[u64], found: &mut impl Extend<u32>) -> Result<()> {
+    pub fn holding(&self, state: &[u64], found: &mut Vec<u32>) -> Result<()> {
+        found.clear();
+        self.evaluate(state, |number, holds| {
+            // No jump depends on the verdict, which a random walk makes hard to predict.
+            let kept = found.len() + usize::from(holds);
+            found.push(number);
+            found.truncate(kept);
+        })
+    }
+
+    /// Hands over the number of each guard that may hold, and whether it does.
+    #[inline]
+    pub(super) fn evaluate(&self, state: &[u64], mut visit: impl FnMut(u32, bool)) -> Result<()> {
         let mut fault = None;
         self.index.candidates(state, &mut |numbers| {
             for &number in numbers {
                 let (test, remainder) = &self.guards[number as usize];
-                if test.passes(state) {
-                    match remainder
-                        .as_ref()
-                        .map_or(Ok(true), |node| node.holds(state))
-                    {
-                        Ok(true) => found.extend([number]),
-                        Ok(false) => {}
-                        Err(error) => fault = Some(error),
-                    }
+                let mut holds = test.passes(state);
+                if let Some(remainder) = remainder
+                    && holds
+                {
+                    holds = remainder.holds(state).unwrap_or_else(|error| {
+                        fault = Some(error);
+                        false
+                    });
                 }
+                visit(number, holds);
             }
         });
         fault.map_or(Ok(()), Err)

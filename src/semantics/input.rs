@@ -1,7 +1,7 @@
 //! The names of an MDP's choices.
 
 use super::System;
-use super::compose::Port;
+use super::compose::{Port, Team};
 
 /// The name of a choice in an MDP, which [`System::input_name`] spells out.
 ///
@@ -34,6 +34,31 @@ impl System {
             Naming::Rank { team, rank } => {
                 format!("{}{}.{}", self.prefix(team), team + 1, rank + 1)
             }
+        }
+    }
+
+    /// The name of the move in which a team takes these commands, one of each port. `rank` is its
+    /// place among the team's moves in this state.
+    #[inline]
+    pub(super) fn naming(
+        &self,
+        team: u32,
+        commands: impl IntoIterator<Item = u32>,
+        rank: u64,
+    ) -> Naming {
+        let Team { ports, .. } = &self.teams[team as usize];
+        let digits = ports
+            .iter()
+            .zip(commands)
+            .try_fold(0_u64, |digits, (&port, command)| {
+                let all = &self.ports[port as usize].commands;
+                digits
+                    .checked_mul(all.len() as u64)?
+                    .checked_add((command - all.start).into())
+            });
+        match digits {
+            Some(digits) => Naming::Commands { team, digits },
+            None => Naming::Rank { team, rank },
         }
     }
 

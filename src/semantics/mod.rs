@@ -2,6 +2,7 @@
 //!
 //! A [`Scope`] gives names their meaning and packs states into words. A [`System`] adds the
 //! commands, and its [`System::successors`] serves the state-space builder and the simulator alike.
+//! `System::draw` takes one of those successors at random, from the same commands.
 
 mod command;
 mod compile;
@@ -9,6 +10,8 @@ mod compose;
 mod condition;
 mod constants;
 mod declare;
+mod draw;
+mod enabled;
 mod fold;
 mod guard;
 mod initial;
@@ -26,6 +29,7 @@ mod valuations;
 
 pub use compile::Compiled;
 pub use constants::Constants;
+pub(crate) use draw::Drawn;
 pub(crate) use guard::Guards;
 pub use input::Input;
 pub use packing::Variable;

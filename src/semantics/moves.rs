@@ -1,8 +1,9 @@
-//! The successor function: finds the enabled commands, and combines those that synchronise.
+//! The successor function: applies the enabled commands, and combines those that synchronise.
 
 use std::ops::Range;
 
 use super::compose::Team;
+use super::enabled::Enabled;
 use super::input::Naming;
 use super::successors::{Branches, Move};
 use super::{Successors, System};
@@ -23,9 +24,7 @@ struct Dial {
 /// Working space that is kept from one call to the next.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Scratch {
-    enabled: Vec<u32>,
-    /// For each port: where its commands lie in `enabled`. All empty between calls.
-    of_port: Vec<Range<u32>>,
+    enabled: Enabled,
     /// For each action: how many moves have it. All zero between calls.
     uses: Vec<u32>,
     dials: Vec<Dial>,
@@ -43,10 +42,7 @@ impl System {
         let found = self
             .find_moves(state, out)
             .and_then(|()| self.check_rates(out));
-        found.map_err(|fault| {
-            out.scratch = Scratch::default();
-            self.scope.blame(fault, state)
-        })?;
+        found.map_err(|fault| self.scope.blame(fault, state))?;
         out.is_choosing = self.kind == ModelKind::Mdp && !out.moves.is_empty();
         match (out.moves.len(), self.kind) {
             (0, _) => _ = out.branches.push(1.0, state),
@@ -63,7 +59,6 @@ impl System {
         Ok(())
     }
 
-    /// Each rate is sound, but their products and their sum may not be.
     #[inline]
     fn check_rates(&self, out: &Successors) -> Result<()> {
         let rates = &out.branches.weights;
@@ -72,38 +67,23 @@ impl System {
         {
             return Ok(());
         }
-        let command = &self.commands[out.scratch.enabled[0] as usize];
-        Err(Error::at(
-            &command.span,
+        Err(self.rates_overflow(&out.scratch.enabled))
+    }
+
+    /// Each rate is sound, but their products and their sum may not be.
+    #[cold]
+    pub(super) fn rates_overflow(&self, enabled: &Enabled) -> Error {
+        Error::at(
+            &self.commands[enabled.commands[0] as usize].span,
             "the rates of this and other commands combine to a number too large or too small for a double",
-        ))
+        )
     }
 
     #[inline]
     fn find_moves(&self, state: &[u64], out: &mut Successors) -> Result<()> {
-        let Scratch {
-            enabled, of_port, ..
-        } = &mut out.scratch;
-        enabled.clear();
-        self.guards.holding(state, enabled)?;
-        enabled.sort_unstable();
-        of_port.resize(self.ports.len(), 0..0);
-        for (position, &command) in (0..).zip(&*enabled) {
-            let found = &mut of_port[self.commands[command as usize].port as usize];
-            *found = if Range::is_empty(found) {
-                position
-            } else {
-                found.start
-            }..position + 1;
-        }
-        let mut position = 0;
-        while let Some(&command) = out.scratch.enabled.get(position) {
-            let port = self.commands[command as usize].port as usize;
-            for number in self.team_starts[port]..self.team_starts[port + 1] {
-                self.add_moves(number, state, out)?;
-            }
-            // A team is handled at its first port, so no later one needs this.
-            position = std::mem::take(&mut out.scratch.of_port[port]).end as usize;
+        self.find_enabled(state, &mut out.scratch.enabled)?;
+        for position in 0..out.scratch.enabled.teams.len() {
+            self.add_moves(out.scratch.enabled.teams[position], state, out)?;
         }
         Ok(())
     }
@@ -111,21 +91,11 @@ impl System {
     #[inline]
     fn add_moves(&self, number: u32, state: &[u64], out: &mut Successors) -> Result<()> {
         let team = &self.teams[number as usize];
-        let Scratch {
-            enabled, of_port, ..
-        } = &out.scratch;
         let [port] = team.ports[..] else {
-            if team
-                .ports
-                .iter()
-                .any(|&port| of_port[port as usize].is_empty())
-            {
-                return Ok(());
-            }
             return self.add_joint_moves(number, state, out);
         };
-        for position in of_port[port as usize].clone() {
-            let (command, start) = (enabled[position as usize], out.branches.weights.len());
+        for &command in out.scratch.enabled.of_port(port) {
+            let start = out.branches.weights.len();
             self.commands[command as usize].apply(
                 self.kind,
                 &self.scope,
@@ -134,15 +104,10 @@ impl System {
             )?;
             let branches = start..out.branches.weights.len();
             if !branches.is_empty() {
-                let digits = (command - self.ports[port as usize].commands.start).into();
-                let naming = Naming::Commands {
-                    team: number,
-                    digits,
-                };
                 out.moves.push(Move {
                     action: team.action,
                     branches,
-                    naming,
+                    naming: self.naming(number, [command], 0),
                 });
             }
         }
@@ -164,21 +129,12 @@ impl System {
         for rank in 0.. {
             let start = out.branches.weights.len();
             out.branches.push(1.0, state);
-            let mut digits = Some(0u64);
-            for (dial, &port) in dials.iter().zip(&team.ports) {
-                let (command, factor) = &outcomes[dial.at];
-                out.branches.multiply(start, factors, factor.clone(), state);
-                let all = &self.ports[port as usize].commands;
-                digits = digits.and_then(|it| it.checked_mul(all.len() as u64));
-                digits = digits.and_then(|it| it.checked_add((command - all.start).into()));
+            for dial in &*dials {
+                let factor = outcomes[dial.at].1.clone();
+                out.branches.multiply(start, factors, factor, state);
             }
-            let naming = match digits {
-                Some(digits) => Naming::Commands {
-                    team: number,
-                    digits,
-                },
-                None => Naming::Rank { team: number, rank },
-            };
+            let commands = dials.iter().map(|dial| outcomes[dial.at].0);
+            let naming = self.naming(number, commands, rank);
             let branches = start..out.branches.weights.len();
             out.moves.push(Move {
                 action: team.action,
@@ -204,7 +160,6 @@ impl System {
     fn set_dials(&self, team: &Team, state: &[u64], out: &mut Successors) -> Result<bool> {
         let Scratch {
             enabled,
-            of_port,
             dials,
             outcomes,
             factors,
@@ -216,8 +171,8 @@ impl System {
         let mut size = state.len();
         for &port in &team.ports {
             let (at, first_branch) = (outcomes.len(), factors.weights.len());
-            for position in of_port[port as usize].clone() {
-                let (command, start) = (enabled[position as usize], factors.weights.len());
+            for &command in enabled.of_port(port) {
+                let start = factors.weights.len();
                 self.commands[command as usize].apply(self.kind, &self.scope, state, factors)?;
                 if factors.weights.len() > start {
                     outcomes.push((command, start..factors.weights.len()));

@@ -74,7 +74,11 @@ impl Items {
 
     fn total(&self, state: &[u64]) -> Result<f64> {
         let mut applying = SmallVec::<[u32; 16]>::new();
-        self.guards.holding(state, &mut applying)?;
+        self.guards.evaluate(state, |item, applies| {
+            if applies {
+                applying.push(item);
+            }
+        })?;
         let mut total = 0.0;
         for &item in &applying {
             let (node, span) = &self.values[item as usize];

@@ -71,7 +71,7 @@ pub(super) struct Move {
     pub naming: Naming,
 }
 
-/// The choices of one state. Reuse it: once it has grown, [`System::successors`] does not allocate.
+/// The choices of one state. Reuse it: once it has grown, `System::successors` does not allocate.
 ///
 /// A chain has one choice. The weights of a choice are positive, and sum to 1 unless they are
 /// rates. A target may repeat.

@@ -83,7 +83,7 @@ impl Valuations {
             guards
                 .holding(state, &mut holding)
                 .map_err(|fault| self.scope.blame(fault, state))?;
-            for number in holding.drain(..) {
+            for &number in &holding {
                 found[number as usize].push(StateId::new(index));
             }
         }

@@ -1,13 +1,15 @@
 //! What the simulator needs of a model, be it a program or a list of states.
 
 use rand::{Rng, RngExt};
+use rand_xoshiro::Xoshiro256PlusPlus;
 use rustc_hash::FxHashMap;
 
+use super::survey::roams;
 use crate::diagnostic::Result;
 use crate::ids::{Alphabet, Id, InputId, ModelKind, StateId};
 use crate::model::{Initial, Model, Outputs};
-use crate::observe::{Observation, Observer};
-use crate::semantics::{Input, Successors, System};
+use crate::observe::{Observation, Observer, Symbol};
+use crate::semantics::{Drawn, Input, Successors, System};
 use crate::trace::Ending;
 
 pub(super) trait Dynamics: Sync {
@@ -15,8 +17,16 @@ pub(super) trait Dynamics: Sync {
     /// The length of a packed state.
     fn words(&self) -> usize;
     fn starts(&self) -> &Starts;
-    /// Fills `out`, which was cleared, with what a state shows and where it leads.
-    fn expand(&self, state: &[u64], out: &mut Expansion) -> Result<()>;
+    /// Whether walks seldom return to a state, so that it would not pay to list its successors.
+    fn roams(&self) -> bool;
+    /// Fills `out`, which was cleared, with what a state shows and where it leads. If the model
+    /// roams, that is one branch, drawn at random.
+    fn expand(
+        &self,
+        state: &[u64],
+        rng: &mut Xoshiro256PlusPlus,
+        out: &mut Expansion,
+    ) -> Result<()>;
 }
 
 /// The initial states, with their chances.
@@ -54,7 +64,7 @@ impl Starts {
 /// One state, spelled out. Each thread reuses one.
 #[derive(Default)]
 pub(super) struct Expansion {
-    pub symbol: String,
+    pub symbol: Symbol,
     /// Present if a trace ends here. The state then needs no choices.
     pub ending: Option<Ending>,
     /// The input of each choice, and its number of branches.
@@ -65,15 +75,24 @@ pub(super) struct Expansion {
     pub input_names: Alphabet<InputId>,
     known_inputs: FxHashMap<Input, InputId>,
     successors: Successors,
+    drawn: Drawn,
 }
 
 impl Expansion {
     pub(super) fn clear(&mut self) {
-        self.symbol.clear();
+        self.symbol.text.clear();
         self.ending = None;
         self.choices.clear();
         self.weights.clear();
         self.targets.clear();
+    }
+
+    fn add_choice(&mut self, system: &System, input: Option<Input>, branches: usize) {
+        let input = input.map(|input| {
+            let name = || self.input_names.intern(&system.input_name(input));
+            *self.known_inputs.entry(input).or_insert_with(name)
+        });
+        self.choices.push((input.unwrap_or_default(), branches));
     }
 }
 
@@ -81,6 +100,7 @@ pub(super) struct ProgramDynamics<'a> {
     system: &'a System,
     observer: Observer<'a>,
     starts: Starts,
+    roams: bool,
 }
 
 impl<'a> ProgramDynamics<'a> {
@@ -90,8 +110,39 @@ impl<'a> ProgramDynamics<'a> {
         Ok(Self {
             system,
             observer: Observer::of_program(observation, system)?,
+            roams: roams(system, &starts),
             starts,
         })
+    }
+
+    /// Gives whether the state is a deadlock, and whether it is absorbing.
+    fn list_branches(&self, state: &[u64], out: &mut Expansion) -> Result<(bool, bool)> {
+        self.system.successors(state, &mut out.successors)?;
+        for choice in 0..out.successors.choice_count() {
+            let branches = out.successors.weights(choice).len();
+            out.add_choice(self.system, out.successors.input(choice), branches);
+        }
+        let (weights, targets) = out.successors.all_branches();
+        out.weights.extend_from_slice(weights);
+        out.targets.extend_from_slice(targets);
+        Ok((
+            out.successors.is_deadlock(),
+            out.successors.is_absorbing(state),
+        ))
+    }
+
+    /// The same, for one branch that has the weight of all.
+    fn draw_branch(
+        &self,
+        state: &[u64],
+        rng: &mut impl Rng,
+        out: &mut Expansion,
+    ) -> Result<(bool, bool)> {
+        self.system.draw(state, rng, &mut out.drawn)?;
+        out.add_choice(self.system, out.drawn.input, 1);
+        out.weights.push(out.drawn.total_weight);
+        out.targets.extend_from_slice(&out.drawn.target);
+        Ok((out.drawn.total_weight == 0.0, out.drawn.is_absorbing))
     }
 }
 
@@ -108,32 +159,23 @@ impl Dynamics for ProgramDynamics<'_> {
         &self.starts
     }
 
-    fn expand(&self, state: &[u64], out: &mut Expansion) -> Result<()> {
-        let Expansion {
-            successors,
-            known_inputs,
-            input_names,
-            ..
-        } = out;
-        self.system.successors(state, successors)?;
+    fn roams(&self) -> bool {
+        self.roams
+    }
+
+    fn expand(
+        &self,
+        state: &[u64],
+        rng: &mut Xoshiro256PlusPlus,
+        out: &mut Expansion,
+    ) -> Result<()> {
+        let (is_deadlock, is_absorbing) = match self.roams {
+            true => self.draw_branch(state, rng, out)?,
+            false => self.list_branches(state, out)?,
+        };
+        out.ending = is_absorbing.then_some(Ending::Absorbed);
         self.observer
-            .spell_packed(state, successors.is_deadlock(), &mut out.symbol)?;
-        if successors.is_absorbing(state) {
-            out.ending = Some(Ending::Absorbed);
-            return Ok(());
-        }
-        for choice in 0..successors.choice_count() {
-            let input = successors.input(choice).map(|input| {
-                let name = || input_names.intern(&self.system.input_name(input));
-                *known_inputs.entry(input).or_insert_with(name)
-            });
-            out.choices
-                .push((input.unwrap_or_default(), successors.weights(choice).len()));
-        }
-        let (weights, targets) = successors.all_branches();
-        out.weights.extend_from_slice(weights);
-        out.targets.extend_from_slice(targets);
-        Ok(())
+            .spell_packed(state, is_deadlock, &mut out.symbol)
     }
 }
 
@@ -179,10 +221,14 @@ impl Dynamics for ListedDynamics<'_> {
         &self.starts
     }
 
-    fn expand(&self, state: &[u64], out: &mut Expansion) -> Result<()> {
+    fn roams(&self) -> bool {
+        false
+    }
+
+    fn expand(&self, state: &[u64], _: &mut Xoshiro256PlusPlus, out: &mut Expansion) -> Result<()> {
         let state = StateId::new(state[0] as usize);
         let matrix = &self.model.transitions;
-        out.symbol.push_str(
+        out.symbol.text.push_str(
             self.outputs
                 .names
                 .name(self.outputs.of_state[state.index()]),

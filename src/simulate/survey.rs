@@ -1,8 +1,11 @@
 //! Trial runs, which stand in for the state space where that is too large to build.
 
-use indexmap::IndexSet;
+use std::hash::BuildHasher;
 
-use super::dynamics::{Dynamics, ProgramDynamics};
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use super::dynamics::{Dynamics, ProgramDynamics, Starts};
 use super::stream;
 use super::walker::Walker;
 use crate::diagnostic::Result;
@@ -10,7 +13,7 @@ use crate::explore::StateTable;
 use crate::ids::{Id, StateId};
 use crate::model::{Initial, Label, Model};
 use crate::observe::Observation;
-use crate::semantics::{Successors, System, Valuations};
+use crate::semantics::{Drawn, Successors, System, Valuations};
 use crate::sparse::Matrix;
 use crate::syntax::Expr;
 use crate::trace::Ending;
@@ -32,6 +35,28 @@ pub(super) fn trial_run(
     let mut batch = walker.start_batch();
     walker.walk(&mut stream(u64::MAX, number), symbols, &mut batch, visit)?;
     Ok(batch.get(0).ending != Ending::Cut)
+}
+
+/// Whether under a third of the steps of some trial runs lead to a state that was seen before.
+pub(super) fn roams(system: &System, starts: &Starts) -> bool {
+    const STEPS: u64 = TRIALS * TRIAL_STEPS;
+    let (mut rng, mut drawn) = (stream(u64::MAX, 0), Drawn::default());
+    let (mut state, mut seen) = (Vec::new(), FxHashSet::default());
+    let (mut returns, mut steps_in_run) = (0, TRIAL_STEPS);
+    for _ in 0..STEPS {
+        if steps_in_run == TRIAL_STEPS || drawn.is_absorbing {
+            starts.draw(&mut rng).clone_into(&mut state);
+            steps_in_run = 0;
+        }
+        returns += u64::from(!seen.insert(FxBuildHasher.hash_one(&state)));
+        // A fault is for the sample to report, if it gets there.
+        if returns > STEPS / 3 || system.draw(&state, &mut rng, &mut drawn).is_err() {
+            return false;
+        }
+        steps_in_run += 1;
+        std::mem::swap(&mut state, &mut drawn.target);
+    }
+    true
 }
 
 /// The part of a program's state space that some trial runs visit, with its labels.

@@ -2,6 +2,7 @@
 //!
 //! A state's successors and symbol are computed on its first visit. Later visits cost a few array
 //! reads, so a small model runs as fast as if it had been built, and a large one needs no building.
+//! Where walks seldom return to a state, the cache holds only the present one.
 
 use std::hash::BuildHasher;
 use std::ops::Range;
@@ -9,6 +10,7 @@ use std::ops::Range;
 use hashbrown::HashTable;
 use rand::{Rng, RngExt};
 use rand_distr::Exp1;
+use rand_xoshiro::Xoshiro256PlusPlus;
 use rustc_hash::FxBuildHasher;
 
 use super::dynamics::{Dynamics, Expansion};
@@ -49,6 +51,8 @@ struct Branch {
 pub(super) struct Walker<'a> {
     dynamics: &'a dyn Dynamics,
     words: usize,
+    /// The number of branches at which the cache starts afresh.
+    capacity: usize,
     index: HashTable<u32>,
     states: Vec<u64>,
     nodes: Vec<Node>,
@@ -73,6 +77,7 @@ impl<'a> Walker<'a> {
         Self {
             dynamics,
             words: dynamics.words(),
+            capacity: if dynamics.roams() { 0 } else { CACHED_BRANCHES },
             index: HashTable::new(),
             states: Vec::new(),
             nodes: Vec::new(),
@@ -99,7 +104,7 @@ impl<'a> Walker<'a> {
     /// Adds one trace of at most `symbols` outputs to the current batch. `visit` sees its states.
     pub(super) fn walk(
         &mut self,
-        rng: &mut impl Rng,
+        rng: &mut Xoshiro256PlusPlus,
         symbols: u64,
         batch: &mut Traces,
         mut visit: impl FnMut(&[u64]),
@@ -109,7 +114,8 @@ impl<'a> Walker<'a> {
         self.delays.clear();
         let kind = batch.kind();
         let dynamics = self.dynamics;
-        let mut node = self.node_of(dynamics.starts().draw(rng))?;
+        self.forget_if_full();
+        let mut node = self.node_of(dynamics.starts().draw(rng), rng)?;
         let ending = loop {
             visit(&self.states[node * self.words..][..self.words]);
             let shown = self.nodes[node].ending != Some(Ending::Final) || kind == ModelKind::Ctmc;
@@ -146,7 +152,7 @@ impl<'a> Walker<'a> {
             }
             let branch = self.draw_branch(choice, rng);
             node = match self.branches[branch].target {
-                UNKNOWN => self.resolve(branch)?,
+                UNKNOWN => self.resolve(branch, rng)?,
                 known => known as usize,
             };
         };
@@ -202,22 +208,22 @@ impl<'a> Walker<'a> {
         })
     }
 
-    fn resolve(&mut self, branch: usize) -> Result<usize> {
-        let state = smallvec::SmallVec::<[u64; 4]>::from(
+    fn resolve(&mut self, branch: usize, rng: &mut Xoshiro256PlusPlus) -> Result<usize> {
+        let state = smallvec::SmallVec::<[u64; 4]>::from_slice(
             &self.branch_states[branch * self.words..][..self.words],
         );
-        let is_full = self.branches.len() >= CACHED_BRANCHES;
-        if is_full {
-            self.forget();
-        }
-        let node = self.node_of(&state)?;
-        if !is_full {
+        let has_forgotten = self.forget_if_full();
+        let node = self.node_of(&state, rng)?;
+        if !has_forgotten {
             self.branches[branch].target = node as u32;
         }
         Ok(node)
     }
 
-    fn forget(&mut self) {
+    fn forget_if_full(&mut self) -> bool {
+        if self.branches.len() < self.capacity {
+            return false;
+        }
         self.index.clear();
         self.states.clear();
         self.nodes.clear();
@@ -225,17 +231,21 @@ impl<'a> Walker<'a> {
         self.branches.clear();
         self.branch_states.clear();
         self.texts.clear();
+        true
     }
 
-    fn node_of(&mut self, state: &[u64]) -> Result<usize> {
+    fn node_of(&mut self, state: &[u64], rng: &mut Xoshiro256PlusPlus) -> Result<usize> {
         let (states, words) = (&self.states, self.words);
         let state_of = |&node: &u32| &states[node as usize * words..][..words];
         let hash = FxBuildHasher.hash_one(state);
-        if let Some(&node) = self.index.find(hash, |node| state_of(node) == state) {
+        if let Some(&node) = self
+            .index
+            .find(hash, |node| state_of(node).iter().eq(state))
+        {
             return Ok(node as usize);
         }
         self.expansion.clear();
-        self.dynamics.expand(state, &mut self.expansion)?;
+        self.dynamics.expand(state, rng, &mut self.expansion)?;
         let node = self.nodes.len();
         self.index.insert_unique(hash, node as u32, |node| {
             FxBuildHasher.hash_one(state_of(node))
@@ -268,7 +278,7 @@ impl<'a> Walker<'a> {
         }
         self.branch_states
             .extend_from_slice(&self.expansion.targets);
-        self.texts.push_str(&self.expansion.symbol);
+        self.texts.push_str(&self.expansion.symbol.text);
         self.nodes.push(Node {
             choices: first_choice..self.choices.len() as u32,
             text: first_letter..self.texts.len() as u32,

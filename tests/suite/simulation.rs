@@ -69,6 +69,33 @@ fn a_walk_stays_whole_when_the_cache_starts_afresh() {
     );
 }
 
+/// Each state has 2^16 successors, and a run stops after 30 steps.
+#[test]
+fn a_model_that_roams_is_drawn_step_by_step() {
+    let coin = |n| {
+        format!(
+            "module m{n} b{n} : bool; [flip] true -> 0.45 : (b{n}'=true) + 0.55 : (b{n}'=false); endmodule "
+        )
+    };
+    let clock = "module timer t : [0..30]; [flip] t<30 -> (t'=t+1); endmodule ";
+    let model = format!("dtmc {clock}{}", (0..16).map(coin).join(""));
+    let folder = Folder::with(&[("coins.pm", &model)]);
+    let simulate = |threads| {
+        folder.stdout(&format!(
+            "simulate coins.pm --observe b7,deadlock --traces 2k --threads {threads}"
+        ))
+    };
+    let text = simulate(1);
+    let lines = fields(&text);
+    assert!(
+        lines
+            .iter()
+            .all(|line| line.len() == 31 && line[30].ends_with("deadlock"))
+    );
+    assert!((share(&lines, |line| line[9] == "b7=true") - 0.45).abs() < 0.03);
+    assert_eq!(text, simulate(2));
+}
+
 #[test]
 fn a_learned_model_gives_traces_like_its_own() {
     let folder = Folder::with(&[("log.txt", &("a,x\n".repeat(30) + &"b,y,z\n".repeat(70)))]);
