@@ -43,7 +43,7 @@ pub(super) fn split(
             }
             visit(&field)?;
         } else {
-            let size = memchr::memchr3(mark, other_mark, b'\r', &input.text[at..]);
+            let size = first_of([mark, other_mark, b'\r'], &input.text[at..]);
             let end = size.map_or(input.text.len(), |size| at + size);
             let (text, rest) = input.text.split_at(end);
             if rest.first() == Some(&b'\r') && !rest.trim_ascii_start().is_empty() {
@@ -58,6 +58,24 @@ pub(super) fn split(
         at = skip_padding(&input.text, at);
     }
     Ok(())
+}
+
+/// As `memchr3`. Most symbols are short, and a look at eight bytes at once costs less than that call.
+#[inline(always)]
+fn first_of(marks: [u8; 3], text: &[u8]) -> Option<usize> {
+    const ONES: u64 = u64::from_ne_bytes([1; 8]);
+    let Some(&start) = text.first_chunk() else {
+        return text.iter().position(|byte| marks.contains(byte));
+    };
+    // The lowest byte whose top bit this sets is the first that equals the mark.
+    let hits = |mark: u8| {
+        let difference = u64::from_le_bytes(start) ^ (ONES * u64::from(mark));
+        difference.wrapping_sub(ONES) & !difference & (ONES << 7)
+    };
+    match hits(marks[0]) | hits(marks[1]) | hits(marks[2]) {
+        0 => memchr::memchr3(marks[0], marks[1], marks[2], text),
+        found => Some(found.trailing_zeros() as usize / 8),
+    }
 }
 
 /// Copies the text whose quote opens at `open`, and gives the position after its closing quote.

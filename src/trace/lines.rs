@@ -39,7 +39,7 @@ impl Steps {
     }
 
     /// Adds the field at this position to the trace being built.
-    #[inline]
+    #[inline(always)]
     fn add(
         self,
         position: usize,
