@@ -25,11 +25,16 @@ pub(super) fn accepting_states(product: &Product, ltl: &mut LtlPath) -> Result<S
     let memories = memories.sorted_unstable().dedup().collect_vec();
     let parts = undecided(&mut ltl.automaton, &memories);
     // With no choices, a guess that is almost surely right does no harm to any later one.
-    let greedy = product.matrix.row_count() == product.matrix.state_count();
+    let greedy = product.matrix.is_chain();
 
     let mut won = FixedBitSet::with_capacity(ends.components.len());
     let mut everything = won.clone();
     everything.insert_range(..);
+    // Fairness conditions, the usual case, need no search: all their parts hold.
+    if parts.len() > 1 {
+        let mut monitor = Monitor::new(&mut ltl.automaton, &parts, &vec![true; parts.len()])?;
+        won = ends.passing(&everything, &mut monitor)?;
+    }
     let first_guess = Vec::from_iter(parts.first().map(|_| true));
     let mut pending = vec![(first_guess, everything)];
     let mut tried = 0;
@@ -80,9 +85,7 @@ impl<'a> Ends<'a> {
         let components = Graph::new(matrix).end_components(&product.open(), None);
         let mut staying = FixedBitSet::with_capacity(matrix.row_count());
         for &state in components.iter().flatten() {
-            let inside = |(target, _)| components.of(target) == components.of(state);
-            let rows = matrix.rows(state);
-            staying.extend(rows.filter(|&row| matrix.entries(row).all(inside)));
+            staying.extend(components.inner_rows(matrix, state));
         }
         Self {
             product,

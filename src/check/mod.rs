@@ -8,6 +8,7 @@ mod accepting;
 mod answer;
 mod bounds;
 mod filter;
+mod layout;
 mod needs;
 mod path;
 mod plan;
@@ -23,6 +24,7 @@ use rayon::prelude::*;
 
 pub use answer::Answer;
 pub(crate) use needs::is_logical;
+#[doc(hidden)]
 pub use needs::{Needs, needs};
 pub(crate) use plan::{Plan, Rest};
 pub(crate) use problem::{Earned, Task, problem};
@@ -61,6 +63,7 @@ pub fn check(
 }
 
 /// The value of a resolved property in every state, with 0 for false and 1 for true.
+#[doc(hidden)]
 pub fn state_values(model: &Model, property: &Property) -> Result<Vec<f64>> {
     let values = Checker::new(model).evaluate(&property.expr, Wanted::Everywhere)?;
     Ok(values.into_numbers())

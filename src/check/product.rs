@@ -80,8 +80,9 @@ pub(super) struct Product {
 /// Numbers pairs in order of arrival.
 struct Numbering {
     pairs: Vec<(StateId, State)>,
-    /// For each state of the first matrix: the number of its first pair, or 0. Most have no other.
-    first: Vec<u32>,
+    /// For each state of the first matrix: the automaton's state and the number of its first few
+    /// pairs, or zeros. Most have no others.
+    first: Vec<[[u32; 2]; 4]>,
     others: FxHashMap<(StateId, State), u32>,
 }
 
@@ -89,22 +90,25 @@ impl Numbering {
     fn new(state_count: usize) -> Self {
         Self {
             pairs: Vec::new(),
-            first: vec![0; state_count],
+            first: vec![Default::default(); state_count],
             others: FxHashMap::default(),
         }
     }
 
     #[inline]
     fn number(&mut self, pair: (StateId, State)) -> StateId {
-        let first = match pair.1 {
+        let memory = match pair.1 {
             State::REJECT => return REJECTED,
             State::ACCEPT => return ACCEPTED,
-            _ => &mut self.first[pair.0.index()],
+            memory => memory.index() as u32,
         };
-        let number = if *first == 0 || self.pairs[*first as usize - SINKS] == pair {
-            first
-        } else {
-            self.others.entry(pair).or_default()
+        let mut slots = self.first[pair.0.index()].iter_mut();
+        let number = match slots.find(|&&mut [known, number]| known == memory || number == 0) {
+            Some([known, number]) => {
+                *known = memory;
+                number
+            }
+            None => self.others.entry(pair).or_default(),
         };
         if *number == 0 {
             *number = StateId::new(SINKS + self.pairs.len()).0;

@@ -30,7 +30,7 @@ impl<'a> Checker<'a> {
     pub fn new(model: &'a Model) -> Self {
         Self {
             model,
-            solver: Solver::new(&model.transitions, model.kind),
+            solver: Solver::new(&model.transitions, model.kind).with_layout(&model.valuations),
             initial: set_of(&model.transitions, &model.initial.states()),
             conditions: Mutex::default(),
         }

@@ -73,6 +73,19 @@ impl Components {
         (component != NONE).then_some(component as usize)
     }
 
+    /// The rows of `state` that stay in its component.
+    pub(crate) fn inner_rows(
+        &self,
+        matrix: &Matrix,
+        state: StateId,
+    ) -> impl Iterator<Item = usize> {
+        let home = self.of(state);
+        matrix.rows(state).filter(move |&row| {
+            let mut targets = matrix.row_targets(row).iter();
+            targets.all(|&target| self.of(target) == home)
+        })
+    }
+
     /// The states of all components together.
     pub fn states(&self) -> StateSet {
         let mut states = StateSet::with_capacity(self.state_count);

@@ -24,7 +24,7 @@ impl Predecessors {
         // Filling moves each start one place down, to where it belongs.
         let mut rows = vec![0; matrix.entry_count()];
         for row in 0..matrix.row_count() {
-            for target in &matrix.targets()[matrix.positions(row)] {
+            for target in matrix.row_targets(row) {
                 let next = &mut starts[target.index() + 1];
                 rows[*next as usize] = row as u32;
                 *next += 1;

@@ -34,7 +34,7 @@ impl State {
         Ok(Self(index as u32))
     }
 
-    pub(super) fn index(self) -> usize {
+    pub fn index(self) -> usize {
         self.0 as usize
     }
 }

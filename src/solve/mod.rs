@@ -2,34 +2,27 @@
 //!
 //! Graph analysis settles all that it can. The rest goes to methods that bound their error, and a
 //! solver that cannot reach the precision says so. `docs/numerics.md` has an overview.
+//!
+//! | Query | Module | Its method is chosen in |
+//! |---|---|---|
+//! | no horizon | `unbounded` | `unbounded::equations`, by a `race` |
+//! | the long run | `long_run` | `long_run::chain` and `long_run::mdp`, by a `race` |
+//! | a step or time bound | `bounded` | `bounded::transient`, by the work that each would take |
+//!
+//! The other modules are parts that these share.
 
 mod bounded;
-mod chain_gain;
-mod choices;
-mod decay;
 mod elimination;
-mod equations;
 mod extrapolation;
-mod forward;
-mod inversion;
-mod iteration;
 mod kernel;
 mod long_run;
-mod mixture;
-mod number;
-mod optimal_gain;
 mod ordering;
-mod policy;
 mod queue;
 mod race;
-mod scaled;
-mod squaring;
-mod stepping;
-mod topological;
-mod transient;
 mod unbounded;
 
 use std::borrow::Cow;
+use std::fmt::{Debug, Display};
 
 use crate::diagnostic::{Error, Result};
 use crate::graph::{Graph, all_states};
@@ -49,6 +42,15 @@ const TINY: f64 = 1e-300;
 
 /// The most matrix entries that one method reads before it gives up: some ten minutes' work.
 const WORK_LIMIT: f64 = 1e12;
+
+/// Some seconds' work.
+const MUCH_WORK: f64 = 1e10;
+
+/// Knows an order of the states in which neighbours tend to move alike. It only affects speed.
+pub(crate) trait Layout: Debug + Sync {
+    /// Puts `states` in that order.
+    fn sort(&self, states: &mut [StateId]);
+}
 
 /// Which value of an MDP is asked, and in which states.
 #[derive(Clone, Copy, Debug)]
@@ -94,6 +96,7 @@ pub struct Solver<'a> {
     kind: ModelKind,
     graph: Graph<'a>,
     effort: Effort,
+    layout: Option<&'a dyn Layout>,
 }
 
 impl<'a> Solver<'a> {
@@ -104,6 +107,15 @@ impl<'a> Solver<'a> {
             kind,
             graph: Graph::new(matrix),
             effort: Effort::Race(WORK_LIMIT),
+            layout: None,
+        }
+    }
+
+    /// This solver, with a layout that makes its steps faster.
+    pub(crate) fn with_layout(self, layout: &'a dyn Layout) -> Self {
+        Self {
+            layout: Some(layout),
+            ..self
         }
     }
 
@@ -120,6 +132,7 @@ impl<'a> Solver<'a> {
     pub(crate) fn eliminating(&self) -> Self {
         Self {
             effort: Effort::Elimination,
+            layout: self.layout,
             ..Self::new(self.matrix, self.kind)
         }
     }
@@ -127,14 +140,6 @@ impl<'a> Solver<'a> {
     /// The graph of the matrix.
     pub fn graph(&self) -> &Graph<'a> {
         &self.graph
-    }
-
-    /// The expected value after one transition.
-    fn next(&self, values: &[f64], ask: Ask) -> Vec<f64> {
-        let matrix = self.matrix;
-        let after = |row| matrix.dot(row, values) / matrix.row_sum(row);
-        let of_state = |state| best(ask.optimum, matrix.rows(state).map(after));
-        matrix.states().map(of_state).collect()
     }
 
     fn wanted<'b>(&self, ask: Ask<'b>) -> Cow<'b, StateSet> {
@@ -186,6 +191,17 @@ fn best(optimum: Optimum, values: impl Iterator<Item = f64>) -> f64 {
     }
 }
 
+/// Unlike `f64::min`, this is one instruction, as it need not look for NaN.
+#[inline]
+fn lesser(a: f64, b: f64) -> f64 {
+    if a < b { a } else { b }
+}
+
+#[inline]
+fn greater(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
+}
+
 /// `Max` for `Min`, and `Min` for `Max`.
 pub(crate) fn opposite(optimum: Optimum) -> Optimum {
     match optimum {
@@ -200,6 +216,26 @@ fn rounding(matrix: &Matrix) -> f64 {
     (lengths.max().unwrap_or(0) + 3) as f64 * f64::EPSILON
 }
 
+/// Adds the product of a row and several vectors to `sums`.
+#[inline(always)]
+fn add_row<const N: usize>(
+    mut sums: [f64; N],
+    matrix: &Matrix,
+    row: usize,
+    values: &[[f64; N]],
+) -> [f64; N] {
+    for (target, weight) in matrix.entries(row) {
+        let value = values[target.index()];
+        sums = std::array::from_fn(|lane| sums[lane] + weight * value[lane]);
+    }
+    sums
+}
+
+/// The distance between two bounds, as a multiple of the lower one.
+fn relative_gap(low: f64, high: f64) -> f64 {
+    (high - low) / low.max(TINY)
+}
+
 /// The entries of a row, but for the loop on its own state.
 fn leaving(matrix: &Matrix, state: StateId, row: usize) -> impl Iterator<Item = (StateId, f64)> {
     matrix.entries(row).filter(move |entry| entry.0 != state)
@@ -211,7 +247,7 @@ fn exit_rate(matrix: &Matrix, state: StateId) -> f64 {
     entries.fold(0.0, |sum, (_, weight)| sum + weight)
 }
 
-fn imprecise(reason: impl std::fmt::Display) -> Error {
+fn imprecise(reason: impl Display) -> Error {
     Error::new(format!(
         "cannot compute this value to a relative error of 1e-6: {reason}"
     ))

@@ -59,7 +59,7 @@ pub(super) fn program(mut input: Tokens<'_>) -> Parsed<'_, Program> {
     }
 }
 
-fn kind(word: &str) -> Option<ModelKind> {
+pub(super) fn kind(word: &str) -> Option<ModelKind> {
     match word {
         "dtmc" | "probabilistic" => Some(ModelKind::Dtmc),
         "mdp" | "nondeterministic" => Some(ModelKind::Mdp),

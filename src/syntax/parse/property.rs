@@ -10,7 +10,7 @@ use super::expression::{Context, expression, node, plain, whole};
 use super::input::{
     Parsed, Problem, Tokens, after, fail, is_name, is_quoted, one, quoted, token, unsupported,
 };
-use super::program::{constant, formula, label};
+use super::program::{constant, formula, kind, label};
 use crate::diagnostic::Error;
 use crate::syntax::expression::Precedence;
 use crate::syntax::{
@@ -30,8 +30,7 @@ pub(super) fn property_file(mut input: Tokens<'_>) -> Parsed<'_, PropertyFile> {
             "const" | "rate" | "prob" => constant.map(|it| file.constants.push(it)).parse(input),
             "formula" => formula.map(|it| file.formulas.push(it)).parse(input),
             "label" => label.map(|it| file.labels.push(it)).parse(input),
-            "dtmc" | "mdp" | "ctmc" | "probabilistic" | "nondeterministic" | "stochastic"
-            | "module" | "global" => {
+            word if kind(word).is_some() || matches!(word, "module" | "global") => {
                 let error = Error::at(
                     &input.span(),
                     "this looks like a model, not like properties",

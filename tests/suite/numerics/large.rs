@@ -1,10 +1,11 @@
 //! The methods that only large models reach.
 
+use itertools::iproduct;
 use rayon::ThreadPoolBuilder;
 use statrs::distribution::{ContinuousCDF, Erlang};
 use tracemark::graph::{all_states, complement};
 use tracemark::ids::ModelKind::{Ctmc, Dtmc, Mdp};
-use tracemark::solve::{Horizon, Solver, indicator};
+use tracemark::solve::{Earnings, Horizon, Solver, indicator};
 use tracemark::sparse::Matrix;
 
 use super::closed_forms::{stages, switches};
@@ -60,6 +61,65 @@ fn a_dependable_system_is_solved_on_its_likely_states() {
     assert_all_close(values(15).as_flattened(), values(2).as_flattened());
 }
 
+/// The large chain is too dense for elimination, and leaks too slowly for value iteration.
+#[test]
+fn a_dependable_system_has_its_time_to_failure_and_the_likeliest_cause() {
+    let values = |count: usize| {
+        let rates = (0..count).map(|bit| (1e-5 * (1 + bit) as f64, 1.0 + bit as f64 / 4.0));
+        let matrix = switches(&Vec::from_iter(rates));
+        let size = matrix.state_count();
+        let all_down = |bits| set(size, (0..size).filter(|state| state & bits == bits));
+        let (first, second) = (all_down(0b0111), all_down(0b1110));
+        let (solver, ones) = (Solver::new(&matrix, Ctmc), vec![1.0; size]);
+        let time = solver.reach_reward(in_states(&ones), &first, MAX).unwrap();
+        let cause = solver.until(&complement(&second), &first, MAX).unwrap();
+        [time, cause].concat()
+    };
+    let (large, small) = (values(14), values(4));
+    let (large, small) = (large.chunks(1 << 14), small.chunks(1 << 4));
+    for (large, small) in large.zip(small) {
+        large
+            .chunks(1 << 4)
+            .for_each(|part| assert_all_close(part, small));
+    }
+}
+
+/// Each step moves one of two queues, which are served as one likes, so their gains add up.
+#[test]
+fn two_controlled_queues_have_the_sum_of_their_long_run_costs() {
+    let length = 30;
+    let moves = |at: usize, up: f64| {
+        [
+            ((at + 1).min(length - 1), up),
+            (at.saturating_sub(1), 1.0 - up),
+        ]
+    };
+    // Slow service is free, fast service is dear, and waiting costs too.
+    let services = [(0.5, 0.0), (0.45, 9.0)];
+    let gain = |matrix: &Matrix, of_row: &[f64], ask| {
+        let earnings = Earnings {
+            of_state: &[],
+            of_row,
+        };
+        Solver::new(matrix, Mdp).long_run(earnings, ask).unwrap()[0]
+    };
+    let one = Matrix::from_rows((0..length).map(|at| services.map(|(up, _)| moves(at, up))));
+    let costs =
+        Vec::from_iter(iproduct!(0..length, services).map(|(at, (_, cost))| at as f64 + cost));
+    let two = Matrix::from_rows(iproduct!(0..length, 0..length).map(|(a, b)| {
+        iproduct!(services, services).map(move |((up_a, _), (up_b, _))| {
+            let first = moves(a, up_a).map(|(to, p)| (to * length + b, p / 2.0));
+            let second = moves(b, up_b).map(|(to, p)| (a * length + to, p / 2.0));
+            [first, second].concat()
+        })
+    }));
+    let rows = iproduct!(0..length, 0..length, 0..2, 0..2);
+    let sums = Vec::from_iter(rows.map(|(a, b, i, j)| costs[2 * a + i] + costs[2 * b + j]));
+    for ask in [MIN, MAX] {
+        assert_close(gain(&two, &sums, ask), 2.0 * gain(&one, &costs, ask));
+    }
+}
+
 #[test]
 fn a_tiny_chance_in_a_stiff_acyclic_chain_keeps_its_digits() {
     let matrix = stages(5, 1200, 6005);
@@ -72,7 +132,7 @@ fn a_tiny_chance_in_a_stiff_acyclic_chain_keeps_its_digits() {
 
 #[test]
 fn results_do_not_depend_on_the_number_of_threads() {
-    let (size, ring) = (40_000, 100);
+    let (size, ring) = (140_000, 100);
     // Rings side by side, each of which leaks into the last two states.
     let row = |state: usize, turn: usize| {
         let leak = 0.01 + (state * turn % 13) as f64 / 200.0;

@@ -300,28 +300,44 @@ fn large_dense_components_agree_with_long_plain_iteration() {
     }
 }
 
-/// Large chains store their weights as codes, until there are too many different ones.
+/// Moves by fixed offsets are read as stretches of the vector, and the others are gathered.
 #[test]
-fn steps_of_a_large_chain_agree_with_plain_iteration() {
-    let mut random = Random::seed_from_u64(0);
-    let size = 20_000;
-    for regular in [size, size / 2] {
-        let matrix = chain(size, |state| match state < regular {
-            true => vec![(state / 2, 0.25), ((state * 7 + 1) % size, 0.75)],
-            false => distribution(&mut random, size, 3),
-        });
-        let (of_state, everywhere) = (rewards(&mut random, size), all_states(&matrix));
-        let solver = Solver::new(&matrix, ModelKind::Dtmc);
-        let found = solver.cumulative_reward(in_states(&of_state), Horizon::Steps(9), MAX);
-        let expected = naive::iterate(
-            &matrix,
-            &of_state,
-            &everywhere,
-            MAX.optimum,
-            vec![0.0; size],
-            9,
+fn steps_of_a_partly_regular_model_agree_with_plain_iteration() {
+    for (seed, ask) in (0..12).cartesian_product([MIN, MAX]) {
+        let mut random = Random::seed_from_u64(seed);
+        let (size, most_rows) = (1001 + seed as usize, 1 + seed as usize % 3);
+        let regular_share = [1.0, 0.9, 0.5, 0.0][seed as usize % 4];
+        let matrix = Matrix::from_rows((0..size).map(|state| {
+            let count = random.random_range(1..=most_rows);
+            let row = |choice: usize| match random.random_bool(regular_share) {
+                true => vec![
+                    (state.saturating_sub(choice), 0.3),
+                    ((state + 37) % size, 0.7),
+                ],
+                false => distribution(&mut random, size, 3),
+            };
+            (1..=count).map(row).collect_vec()
+        }));
+        let (of_row, everywhere) = (
+            rewards(&mut random, matrix.row_count()),
+            all_states(&matrix),
         );
+        let earnings = Earnings {
+            of_state: &[],
+            of_row: &of_row,
+        };
+        let solver = Solver::new(&matrix, ModelKind::Mdp);
+        let found = solver.cumulative_reward(earnings, Horizon::Steps(9), ask);
+        let zeros = vec![0.0; size];
+        let expected = naive::iterate(&matrix, &of_row, &everywhere, ask.optimum, zeros, 9);
         assert_all_close(&found.unwrap(), &expected);
+        let certain = solver.instantaneous_reward(&vec![1.0; size], Horizon::Steps(9), ask);
+        assert!(
+            certain
+                .unwrap()
+                .iter()
+                .all(|one| (1.0..1.0 + 1e-14).contains(one))
+        );
     }
 }
 

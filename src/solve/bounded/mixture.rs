@@ -1,9 +1,9 @@
 //! How much the value after each number of steps counts towards a result.
 
-use super::bounded::Measure;
+use super::Measure;
 use super::transient::STEP_LIMIT;
-use super::{Horizon, TINY, exit_rate};
 use crate::ids::StateId;
+use crate::solve::{Horizon, TINY, exit_rate};
 use crate::sparse::Matrix;
 
 /// The rate at which a CTMC is uniformised (Jensen, 1953), or 1 for steps. It is a little above

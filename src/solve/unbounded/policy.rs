@@ -5,12 +5,12 @@
 //! rounding can hide. In an ill-conditioned MDP that little adds up to too much, and choices that
 //! matter look alike: then the numbers get more digits.
 
-use super::elimination::{self, Row, lifted};
 use super::equations::Equations;
-use super::number::{Number, Precision, widening};
-use super::race::{Budget, Outcome, Stop, pass_work};
 use crate::graph::{Predecessors, search, set_where};
 use crate::ids::{Id, StateId};
+use crate::solve::elimination::number::{Number, Precision, widening};
+use crate::solve::elimination::{self, Row, lifted};
+use crate::solve::race::{Budget, Outcome, Stop, pass_work};
 use crate::sparse::Matrix;
 use crate::syntax::Optimum;
 
@@ -24,7 +24,7 @@ fn leaving_policy(Equations { matrix, exits, .. }: &Equations) -> Vec<usize> {
 }
 
 /// Gives each state without a row one that leads towards the states that have one.
-pub(super) fn complete(matrix: &Matrix, mut policy: Vec<Option<usize>>) -> Vec<usize> {
+pub fn complete(matrix: &Matrix, mut policy: Vec<Option<usize>>) -> Vec<usize> {
     let decided = set_where(policy.len(), |state| policy[state].is_some());
     let predecessors = Predecessors::new(matrix);
     search(decided.ones(), |target, queue| {

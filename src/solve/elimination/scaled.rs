@@ -10,7 +10,7 @@ const UNIT: f64 = HALF_UNIT * HALF_UNIT;
 
 /// `fraction × UNIT^units`, not negative. Each number has one form, so the derived order is right.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub(super) struct Scaled {
+pub struct Scaled {
     units: i64,
     fraction: f64,
 }
@@ -72,7 +72,7 @@ impl Number for Scaled {
 
 /// The digits of `f64`, in any range.
 #[derive(Clone, Copy)]
-pub(super) struct Unlimited;
+pub struct Unlimited;
 
 impl Precision for Unlimited {
     type Real = Scaled;

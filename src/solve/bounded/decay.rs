@@ -7,11 +7,11 @@
 
 use itertools::Itertools;
 
-use super::bounded::Measure;
-use super::kernel::Kernel;
+use super::Measure;
 use super::transient::Transient;
-use super::{Horizon, TINY, TOLERANCE, exit_rate, rounding};
 use crate::ids::Id;
+use crate::solve::kernel::Kernel;
+use crate::solve::{Horizon, TINY, TOLERANCE, exit_rate, rounding};
 
 /// With so many steps, a CTMC takes fewer than are ever tried with a chance below [`TINY`].
 const LEAST_STEPS: f64 = 1e4;

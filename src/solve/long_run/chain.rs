@@ -1,24 +1,23 @@
 //! The long-run average reward of an irreducible chain.
 
-use super::elimination::{self, Row};
-use super::extrapolation::Extrapolation;
-use super::iteration::add_row;
-use super::number::{Precision, widening};
-use super::race::{Budget, Effort, Outcome, Stop, pass_work, race};
-use super::{TINY, TOLERANCE, best, rounding};
 use crate::diagnostic::Result;
+use crate::solve::elimination::number::{Precision, widening};
+use crate::solve::elimination::{self, Row};
+use crate::solve::extrapolation::Extrapolation;
+use crate::solve::race::{Budget, Effort, Outcome, Stop, pass_work, race};
+use crate::solve::{TINY, TOLERANCE, add_row, best, relative_gap, rounding};
 use crate::sparse::Matrix;
 use crate::syntax::Optimum;
 
 /// The gain of an irreducible chain, from its jumps and the reward and time of a visit to each state.
 pub(super) fn solve(jumps: &Matrix, visits: &[[f64; 2]], effort: Effort) -> Result<f64> {
     let mut ratios = None;
-    let iterate = |budget: &mut Budget| {
+    let mut iterate = |budget: &mut Budget| {
         ratios
             .get_or_insert_with(|| Ratios::new(jumps, visits))
             .run(budget)
     };
-    race(jumps, effort, iterate, |budget| {
+    race(jumps, effort, [&mut iterate], |budget| {
         widening!(|precision| eliminate(jumps, visits, precision, budget))
     })
 }
@@ -93,6 +92,7 @@ impl<'a> Ratios<'a> {
             }
             let ratios = || self.pairs.iter().map(|[reward, time]| reward / time);
             let (low, high) = (best(Optimum::Min, ratios()), best(Optimum::Max, ratios()));
+            budget.note_error(relative_gap(low, high));
             if high - low <= 2.0 * TOLERANCE * low + TINY {
                 return Ok(low.midpoint(high));
             }

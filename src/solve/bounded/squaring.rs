@@ -5,16 +5,16 @@
 
 use rayon::prelude::*;
 
-use super::Horizon;
-use super::bounded::Measure;
-use super::kernel::Kernel;
+use super::Measure;
 use super::mixture::Mixture;
-use super::race::pass_work;
 use super::transient::Transient;
 use crate::ids::Id;
+use crate::solve::Horizon;
+use crate::solve::kernel::Kernel;
+use crate::solve::race::pass_work;
 
 /// Two dense matrices of this size take 256 MB.
-const MOST_STATES: usize = 4000;
+pub(super) const MOST_STATES: usize = 4000;
 
 /// The terms of the first slice of time, in which one step is expected at most. The chance of more
 /// is under 1e-80.

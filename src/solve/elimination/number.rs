@@ -4,11 +4,11 @@ use dashu_float::FBig;
 use dashu_float::round::mode::HalfEven;
 use num_complex::Complex64;
 
-use super::rounding;
+use crate::solve::rounding;
 use crate::sparse::Matrix;
 
 /// Arithmetic without subtraction. The default is 0.
-pub(super) trait Number: Clone + Default + PartialEq {
+pub trait Number: Clone + Default + PartialEq {
     fn plus(&self, other: &Self) -> Self;
     fn times(&self, other: &Self) -> Self;
     fn over(&self, other: &Self) -> Self;
@@ -43,7 +43,7 @@ macro_rules! number {
 }
 
 /// A float of any precision, with an exponent that does not run out.
-pub(super) type Wide = FBig<HalfEven>;
+pub type Wide = FBig<HalfEven>;
 
 number!(f64, |x: &f64| *x == 0.0 || (1e-140..1e140).contains(x));
 number!(Wide, |_| true);
@@ -51,7 +51,7 @@ number!(Wide, |_| true);
 number!(Complex64, |_| true);
 
 /// A kind of real number, with the precision to use.
-pub(super) trait Precision: Copy {
+pub trait Precision: Copy {
     type Real: Number + PartialOrd;
     fn lift(self, value: f64) -> Self::Real;
     fn lower(value: &Self::Real) -> f64;
@@ -69,11 +69,11 @@ pub(super) trait Precision: Copy {
 
 /// Plain `f64`.
 #[derive(Clone, Copy)]
-pub(super) struct Double;
+pub struct Double;
 
 /// So many binary digits.
 #[derive(Clone, Copy)]
-pub(super) struct Bits(pub usize);
+pub struct Bits(pub usize);
 
 impl Precision for Double {
     type Real = f64;
@@ -120,7 +120,8 @@ impl Precision for Bits {
 /// It is a macro because a closure cannot be generic.
 macro_rules! widening {
     (|$precision:ident| $attempt:expr) => {{
-        use $crate::solve::{number, race::Stop, scaled};
+        use $crate::solve::elimination::{number, scaled};
+        use $crate::solve::race::Stop;
         let $precision = number::Double;
         let mut outcome = $attempt;
         if outcome == Err(Stop::OutOfPrecision) {
@@ -135,4 +136,4 @@ macro_rules! widening {
         outcome
     }};
 }
-pub(super) use widening;
+pub(crate) use widening;

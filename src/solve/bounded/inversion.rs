@@ -9,13 +9,13 @@ use std::f64::consts::PI;
 
 use num_complex::Complex64;
 
-use super::bounded::Measure;
-use super::elimination::{self, Row};
-use super::race::{Budget, Outcome, pass_work};
+use super::Measure;
 use super::transient::Transient;
-use super::{TOLERANCE, best, leaving};
 use crate::graph::{Components, all_states, components};
 use crate::ids::{Id, StateId};
+use crate::solve::elimination::{self, Row};
+use crate::solve::race::{Budget, Outcome, pass_work};
+use crate::solve::{TOLERANCE, best, leaving};
 use crate::syntax::Optimum;
 
 /// Rounding errors are multiplied by `exp(DAMPING)`. With `n` points a term, the discretisation adds
@@ -87,7 +87,7 @@ impl<'a> Inversion<'a> {
     /// The wanted values, within `work`. If `is_lenient`, those of an acyclic chain may have an
     /// absolute error.
     pub fn run(&self, work: f64, is_lenient: bool) -> Option<Vec<f64>> {
-        let mut budget = Budget(work);
+        let mut budget = Budget::new(work);
         for points in POINTS {
             let estimate = self.estimate(points, &mut budget)?;
             if estimate.is_relative || is_lenient && self.is_acyclic() {
@@ -115,13 +115,13 @@ impl<'a> Inversion<'a> {
             let mut binomial = 0.5f64.powi(TERMS_A_SUM as i32 - 1);
             for offset in 0..TERMS_A_SUM {
                 for point in (points * (first + offset)..).take(points) {
-                    let share =
-                        budget.0 / (points * self.least_terms).saturating_sub(point).max(1) as f64;
-                    let mut of_point = Budget(share);
+                    let share = budget.work
+                        / (points * self.least_terms).saturating_sub(point).max(1) as f64;
+                    let mut of_point = Budget::new(share);
                     let angle = PI * point as f64 / points as f64;
                     self.evaluate(angle, &mut transform, &mut of_point).ok()?;
                     let factor = self.factor(point, points, angle);
-                    budget.0 -= share - of_point.0;
+                    budget.work -= share - of_point.work;
                     for (index, &state) in wanted.iter().enumerate() {
                         let term = factor * transform[state];
                         partial[index] += term.re;

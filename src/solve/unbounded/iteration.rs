@@ -7,11 +7,10 @@
 //! and we round outwards, so that a sweep that merely stalls proves nothing.
 
 use super::equations::Equations;
-use super::extrapolation::Extrapolation;
-use super::race::{Budget, Outcome, Stop, pass_work};
-use super::{TINY, rounding};
 use crate::ids::Id;
-use crate::sparse::Matrix;
+use crate::solve::extrapolation::Extrapolation;
+use crate::solve::race::{Budget, Outcome, Stop, pass_work};
+use crate::solve::{TINY, add_row, greater, lesser, rounding};
 use crate::syntax::Optimum;
 
 pub(super) struct Iteration<'a> {
@@ -51,6 +50,7 @@ impl<'a> Iteration<'a> {
                     sweep(equations, optimum, x.as_chunks_mut().0, [1.0]);
                 }
             });
+            budget.note_error(error);
             if error <= self.threshold {
                 if self.prove(budget) {
                     return Ok(std::mem::take(&mut self.estimate));
@@ -75,7 +75,7 @@ impl<'a> Iteration<'a> {
         let rounding = rounding(&self.equations.matrix);
         let outwards = [1.0 - rounding, 1.0 + rounding];
         for _ in 0..8 + self.extrapolation.sweeps() / 2 {
-            budget.0 -= pass_work(&self.equations.matrix);
+            budget.work -= pass_work(&self.equations.matrix);
             sweep(self.equations, self.optimum, &mut bounds, outwards);
             let mut pairs = bounds.iter().zip(&self.estimate);
             if pairs.all(|(now, &value)| now[0] >= guess(value)[0] && now[1] <= guess(value)[1]) {
@@ -101,8 +101,8 @@ fn sweep<const N: usize>(
     factors: [f64; N],
 ) {
     match optimum {
-        Optimum::Min => sweep_by(equations, values, factors, |a, b| if a < b { a } else { b }),
-        Optimum::Max => sweep_by(equations, values, factors, |a, b| if a > b { a } else { b }),
+        Optimum::Min => sweep_by(equations, values, factors, lesser),
+        Optimum::Max => sweep_by(equations, values, factors, greater),
     }
 }
 
@@ -121,19 +121,4 @@ fn sweep_by<const N: usize>(
         }
         values[state.index()] = std::array::from_fn(|lane| best[lane] * factors[lane]);
     }
-}
-
-/// Adds the product of a row and several vectors to `sums`.
-#[inline(always)]
-pub(super) fn add_row<const N: usize>(
-    mut sums: [f64; N],
-    matrix: &Matrix,
-    row: usize,
-    values: &[[f64; N]],
-) -> [f64; N] {
-    for (target, weight) in matrix.entries(row) {
-        let value = values[target.index()];
-        sums = std::array::from_fn(|lane| sums[lane] + weight * value[lane]);
-    }
-    sums
 }

@@ -1,10 +1,16 @@
 //! Reachability and total rewards: what the graph decides, and the equations that remain.
 
-use super::topological::Problem;
-use super::{Ask, Earnings, Solver, indicator, opposite};
+pub mod equations;
+mod iteration;
+mod leak;
+pub mod policy;
+pub mod topological;
+
+use self::topological::Problem;
 use crate::diagnostic::Result;
 use crate::graph::{Components, RowSet, all_states, complement, set_where, without};
 use crate::ids::{Id, StateSet};
+use crate::solve::{Ask, Earnings, Solver, indicator, opposite};
 use crate::syntax::Optimum;
 
 impl Solver<'_> {
@@ -80,7 +86,7 @@ impl Solver<'_> {
         let recurrent = self.graph.end_components(&everywhere, None);
         let mut endless = StateSet::with_capacity(matrix.state_count());
         for &state in recurrent.iter().flatten() {
-            let mut inner = self.inner_rows(&recurrent, state);
+            let mut inner = recurrent.inner_rows(matrix, state);
             endless.set(state.index(), inner.any(|row| rewards[row] > 0.0));
         }
         let finite = complement(&self.graph.can_reach(&everywhere, &endless));

@@ -1,19 +1,28 @@
 //! Queries with a horizon, reduced to the states whose value changes with it.
+//!
+//! A large chain is first pushed [`forward`], if one state is wanted. All else is cut down to a
+//! [`transient`] problem, which chooses among the other methods.
 
-use std::borrow::Cow;
+mod choices;
+mod decay;
+mod forward;
+mod inversion;
+mod mixture;
+mod query;
+mod squaring;
+mod stepping;
+mod transient;
 
-use super::race::Effort;
-use super::transient::Transient;
-use super::{Ask, Earnings, Horizon, Solver, WORK_LIMIT, check_rewards, forward};
+use self::query::Query;
 use crate::diagnostic::{Error, Result};
 use crate::graph::{all_states, reachable, set_where, without};
-use crate::ids::{Id, StateId, StateSet};
-use crate::sparse::Matrix;
-use crate::syntax::Optimum;
+use crate::ids::StateSet;
+use crate::solve::race::Effort;
+use crate::solve::{Ask, Earnings, Horizon, Solver, WORK_LIMIT, best, check_rewards};
 
 /// What is measured over the horizon.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Measure {
+enum Measure {
     /// The value of the state at its end.
     AtEnd,
     /// The sum of the values of the rows that are taken, or their integral over time.
@@ -86,6 +95,14 @@ impl Solver<'_> {
         self.evolve(rewards, &moving, Measure::Sum, horizon, ask)
     }
 
+    /// The expected value after one transition.
+    fn next(&self, values: &[f64], ask: Ask) -> Vec<f64> {
+        let matrix = self.matrix;
+        let after = |row| matrix.dot(row, values) / matrix.row_sum(row);
+        let of_state = |state| best(ask.optimum, matrix.rows(state).map(after));
+        matrix.states().map(of_state).collect()
+    }
+
     /// Measures `values`, which belong to states or, for a sum, to rows. The states that are not
     /// `moving` are absorbing, with the value 0 or 1; in a sum, 0.
     fn evolve(
@@ -112,6 +129,7 @@ impl Solver<'_> {
         }
         let query = Query {
             matrix: self.matrix,
+            layout: self.layout,
             values: &values,
             constants: &results,
             walls: None,
@@ -135,90 +153,5 @@ impl Solver<'_> {
             results[state] = result;
         }
         Ok(results)
-    }
-}
-
-/// A query with a horizon on a whole model.
-#[derive(Clone, Copy)]
-pub(super) struct Query<'a> {
-    pub matrix: &'a Matrix,
-    /// For each state or, in a sum, each row.
-    pub values: &'a [f64],
-    /// The value of each state where it is absorbing. Few are distinct.
-    pub constants: &'a [f64],
-    /// A transition into one of these states stays where it is instead.
-    pub walls: Option<&'a StateSet>,
-    pub measure: Measure,
-    pub horizon: Horizon,
-    pub optimum: Optimum,
-    pub work_limit: f64,
-}
-
-impl<'a> Query<'a> {
-    /// The value of each `wanted` state, where all states but the `kept` ones are absorbing.
-    pub fn solve_within(&self, kept: &StateSet, wanted: &StateSet) -> Result<Vec<f64>> {
-        let (matrix, values) = self.restrict(kept);
-        let is_wanted = |&(_, state): &(usize, usize)| wanted.contains(state);
-        let local = kept.ones().enumerate().filter(is_wanted);
-        let transient = Transient {
-            matrix: &matrix,
-            values: &values,
-            wanted: &local.map(|(local, _)| local).collect::<Vec<_>>(),
-            measure: self.measure,
-            horizon: self.horizon,
-            optimum: self.optimum,
-            work_limit: self.work_limit,
-        };
-        transient.solve()
-    }
-
-    /// The part on `kept`, in order, followed by a sink for each constant value that it leads to.
-    fn restrict(&self, kept: &StateSet) -> (Cow<'a, Matrix>, Cow<'a, [f64]>) {
-        if kept.is_full() {
-            return (Cow::Borrowed(self.matrix), Cow::Borrowed(self.values));
-        }
-        let size = kept.count_ones(..);
-        let mut local = vec![None; kept.len()];
-        for (index, state) in kept.ones().enumerate() {
-            local[state] = Some(StateId::new(index));
-        }
-        let mut sinks = Vec::new();
-        let mut sink = |value: f64| {
-            let known = sinks.iter().position(|&sink| sink == value);
-            StateId::new(
-                size + known.unwrap_or_else(|| {
-                    sinks.push(value);
-                    sinks.len() - 1
-                }),
-            )
-        };
-        let (mut part, mut part_values) = (Matrix::default(), Vec::new());
-        let mut entries = Vec::new();
-        for state in kept.ones() {
-            let rows = self.matrix.rows(StateId::new(state));
-            match self.measure {
-                Measure::AtEnd => part_values.push(self.values[state]),
-                Measure::Sum => part_values.extend_from_slice(&self.values[rows.clone()]),
-            }
-            for row in rows {
-                entries.clear();
-                entries.extend(self.matrix.entries(row).map(|(target, weight)| {
-                    let is_wall = self.walls.is_some_and(|w| w.contains(target.index()));
-                    let target = if is_wall { state } else { target.index() };
-                    (
-                        local[target].unwrap_or_else(|| sink(self.constants[target])),
-                        weight,
-                    )
-                }));
-                part.push_row(&mut entries);
-            }
-            part.finish_state();
-        }
-        for value in sinks {
-            part.push_row(&mut [(StateId::new(part.state_count()), 1.0)]);
-            part.finish_state();
-            part_values.push(value);
-        }
-        (Cow::Owned(part), Cow::Owned(part_values))
     }
 }

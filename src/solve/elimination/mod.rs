@@ -4,14 +4,17 @@
 //! A pivot is the sum of what leaves a state, never 1 minus its loop, so each result has a small
 //! relative error however ill-conditioned the chain is.
 
+pub mod number;
+pub mod scaled;
+
 use std::borrow::Borrow;
 
 use smallvec::SmallVec;
 
-use super::number::{Number, Precision};
-use super::queue::Queue;
-use super::race::{Budget, Outcome, Stop};
+use self::number::{Number, Precision};
 use crate::ids::StateId;
+use crate::solve::queue::Queue;
+use crate::solve::race::{Budget, Outcome, Stop};
 use crate::sparse::Matrix;
 
 /// The most entries that elimination adds to those it is given: about 500 MB.
@@ -27,7 +30,7 @@ const ABSENT: u32 = u32::MAX;
 
 /// `(exit + Σ weight) x = gain + Σ weight · x[target]`. No target is the row's own state.
 #[derive(Clone, Default)]
-pub(super) struct Row<N> {
+pub struct Row<N> {
     pub entries: SmallVec<[(u32, N); 2]>,
     pub exit: N,
     pub gain: N,
@@ -85,7 +88,7 @@ impl<N: Number> Row<N> {
 
 /// The entries of a row of `matrix`, in other numbers.
 #[inline]
-pub(super) fn lifted<P: Precision>(
+pub fn lifted<P: Precision>(
     matrix: &Matrix,
     row: usize,
     precision: P,
@@ -100,16 +103,12 @@ fn moderate<N: Number>(number: N) -> Outcome<N> {
 }
 
 /// The solution of a system that every state can leave. `cost` is that of one operation.
-pub(super) fn solve<N: Number>(
-    rows: Vec<Row<N>>,
-    cost: f64,
-    budget: &mut Budget,
-) -> Outcome<Vec<N>> {
+pub fn solve<N: Number>(rows: Vec<Row<N>>, cost: f64, budget: &mut Budget) -> Outcome<Vec<N>> {
     solve_for(rows, cost, budget).map(|[solution]| solution)
 }
 
 /// As [`solve`], for the gains and, if two solutions are asked for, then for the times.
-pub(super) fn solve_for<N: Number, const SIDES: usize>(
+pub fn solve_for<N: Number, const SIDES: usize>(
     rows: Vec<Row<N>>,
     cost: f64,
     budget: &mut Budget,
@@ -130,7 +129,7 @@ pub(super) fn solve_for<N: Number, const SIDES: usize>(
 }
 
 /// The gain per time in an irreducible chain without exits: that of a cycle through one state.
-pub(super) fn average<N: Number>(rows: Vec<Row<N>>, cost: f64, budget: &mut Budget) -> Outcome<N> {
+pub fn average<N: Number>(rows: Vec<Row<N>>, cost: f64, budget: &mut Budget) -> Outcome<N> {
     let mut elimination = Elimination::new(rows, cost, budget)?;
     let order = elimination.run(budget)?;
     let last = &elimination.rows[order[order.len() - 1]];

@@ -1,12 +1,12 @@
 //! Steps a chain backwards from the horizon, and stops as soon as the rest provably does not matter.
 
-use super::bounded::Measure;
-use super::kernel::Kernel;
+use super::Measure;
 use super::mixture::Mixture;
-use super::race::{Effort, pass_work};
-use super::transient::{MUCH_WORK, Transient};
-use super::{Ask, Earnings, Solver, TINY, TOLERANCE, best};
+use super::transient::Transient;
 use crate::ids::ModelKind;
+use crate::solve::kernel::Kernel;
+use crate::solve::race::{Effort, pass_work};
+use crate::solve::{Ask, Earnings, MUCH_WORK, Solver, TINY, TOLERANCE, best};
 use crate::syntax::Optimum;
 
 /// The share of a result that the steps left out may have.

@@ -1,11 +1,12 @@
 //! The equations of one strongly connected component.
 
-use super::imprecise;
 use super::iteration::Iteration;
+use super::leak::Leak;
 use super::policy::PolicyIteration;
-use super::race::{Budget, Effort, race};
 use crate::diagnostic::Result;
 use crate::ids::StateId;
+use crate::solve::imprecise;
+use crate::solve::race::{Budget, Effort, Stop, race};
 use crate::sparse::Matrix;
 use crate::syntax::Optimum;
 
@@ -13,7 +14,7 @@ use crate::syntax::Optimum;
 ///
 /// Each row sums to 1 with its exit, which is kept because subtraction loses it where it is tiny.
 #[derive(Default)]
-pub(super) struct Equations {
+pub struct Equations {
     pub matrix: Matrix,
     pub exits: Vec<f64>,
     pub gains: Vec<f64>,
@@ -34,10 +35,18 @@ impl Equations {
     /// The solution, to a relative error of `tolerance`. No row may loop.
     pub fn solve(&self, optimum: Optimum, tolerance: f64, effort: Effort) -> Result<Vec<f64>> {
         let mut iteration = None;
-        let iterate = |budget: &mut Budget| {
+        let mut iterate = |budget: &mut Budget| {
             iteration
                 .get_or_insert_with(|| Iteration::new(self, optimum, tolerance))
                 .run(budget)
+        };
+        let mut leak = None;
+        let mut follow_leak = |budget: &mut Budget| {
+            if !self.matrix.is_chain() {
+                return Err(Stop::Unsuited);
+            }
+            let leak = leak.get_or_insert_with(|| Leak::new(self, tolerance));
+            leak.run(budget)
         };
         let mut policies = None;
         let eliminate = |budget: &mut Budget| {
@@ -45,7 +54,12 @@ impl Equations {
                 .get_or_insert_with(|| PolicyIteration::new(self, optimum, tolerance))
                 .run(budget)
         };
-        let solution = race(&self.matrix, effort, iterate, eliminate)?;
+        let solution = race(
+            &self.matrix,
+            effort,
+            [&mut iterate, &mut follow_leak],
+            eliminate,
+        )?;
         if solution.iter().all(|value| value.is_finite()) {
             Ok(solution)
         } else {

@@ -6,18 +6,23 @@
 //! states that it has reached, and the chance to leave them bounds the error (Munsky and Khammash,
 //! "The finite state projection algorithm", 2006).
 
-use super::bounded::{Measure, Query};
 use super::mixture::{Mixture, uniform_rate};
-use super::race::{Budget, pass_work};
+use super::query::Query;
 use super::stepping::TRUNCATION;
-use super::transient::MUCH_WORK;
-use super::{Horizon, TOLERANCE, best, exit_rate, leaving};
+use super::{Measure, squaring};
 use crate::graph::{Graph, components, set_of, without};
 use crate::ids::{Id, StateId, StateSet};
+use crate::solve::race::{Budget, pass_work};
+use crate::solve::{Horizon, MUCH_WORK, TOLERANCE, best, leaving};
 use crate::syntax::Optimum;
 
 /// Smaller chains gain nothing from this.
 const LEAST_STATES: usize = 10_000;
+
+/// One push over the whole matrix takes as long as this many steps backwards, and setting those up
+/// as long as this many pushes.
+const STEPS_A_PUSH: f64 = 16.0;
+const SETUP_PUSHES: f64 = 8.0;
 
 /// Longer horizons are never pushed to their end, but left to the methods that can skip steps.
 const MOST_STEPS: f64 = 1e5;
@@ -50,8 +55,11 @@ pub(super) fn from(start: usize, query: &Query, graph: &Graph, moving: &StateSet
     if steps > MOST_STEPS && components(matrix, moving).len() == moving.count_ones(..) {
         return None;
     }
-    // Pushing an entry costs several times as much as pulling it.
-    let work = (steps + 16.0) * pass_work(matrix) / 8.0;
+    let work = (SETUP_PUSHES + steps / STEPS_A_PUSH) * pass_work(matrix);
+    let (work, hopeful_work) = match steps > MOST_STEPS {
+        true => (work.min(HOPEFUL_WORK), HOPEFUL_WORK),
+        false => (work, work / 4.0),
+    };
     let mut forward = Forward {
         query,
         graph,
@@ -60,10 +68,8 @@ pub(super) fn from(start: usize, query: &Query, graph: &Graph, moving: &StateSet
         largest,
         may_settle: true,
         mixture: Mixture::new(query.measure, horizon, rate),
-        budget: Budget(match steps > MOST_STEPS {
-            true => work.min(HOPEFUL_WORK),
-            false => work,
-        }),
+        budget: Budget::new(work),
+        hope: Budget::new(hopeful_work),
     };
     let mut negligible = 1e-16 / (1.0 + steps / 100.0);
     for _ in 0..3 {
@@ -86,7 +92,10 @@ struct Forward<'a> {
     /// Whether to watch for the distribution to stop spreading.
     may_settle: bool,
     mixture: Mixture,
+    /// The work that stepping backwards would take.
     budget: Budget,
+    /// The part of it that may be spent while the horizon looks out of reach.
+    hope: Budget,
 }
 
 impl Forward<'_> {
@@ -100,7 +109,7 @@ impl Forward<'_> {
         let (mut core, mut reached_before) = (reached.clone(), 0);
         let (mut value, mut error, mut absorbed) = (0.0, 0.0, 0.0);
         for step in 0u64.. {
-            let (mut expected, mut dropped, mut work) = (0.0, 0.0, 0);
+            let (mut expected, mut dropped, mut width, mut work) = (0.0, 0.0, 0, 0);
             for state in now.states.ones() {
                 let mass = std::mem::take(&mut now.masses[state]);
                 if !self.moving.contains(state) {
@@ -116,6 +125,7 @@ impl Forward<'_> {
                 if mass >= CORE * negligible {
                     core.insert(state);
                 }
+                width += 1;
                 work += matrix.positions(state).len() + 1;
                 self.spread(StateId::new(state), mass, &mut next);
             }
@@ -131,9 +141,6 @@ impl Forward<'_> {
             if rest * largest <= TRUNCATION * (value + error) {
                 break;
             }
-            if step > 32 && work as f64 > pass_work(matrix) / 3.0 {
-                return None;
-            }
             let is_due = step >= FIRST_LOOK && step.is_power_of_two() && step as f64 <= steps / 8.0;
             if is_due && self.may_settle {
                 let count = reached.count_ones(..);
@@ -147,11 +154,27 @@ impl Forward<'_> {
                 }
                 reached_before = count;
             }
-            self.budget
-                .spend((work + now.masses.len() / 64) as f64)
-                .ok()?;
+            self.pay(work, width, steps - step as f64)?;
         }
         Some((value, error))
+    }
+
+    /// Accounts for a push of `width` states, unless it is better not to go on.
+    fn pay(&mut self, work: usize, width: usize, steps_left: f64) -> Option<()> {
+        // Each push also scans a set of all states.
+        let work = (work + self.moving.len() / 64) as f64;
+        self.budget.spend(work).ok()?;
+        if self.budget.afford(work * steps_left).is_ok() {
+            return Some(());
+        }
+        // Only squaring could make up for pushes that are slower than steps.
+        let most_share = if width <= squaring::MOST_STATES {
+            1.0 / 3.0
+        } else {
+            1.0 / STEPS_A_PUSH
+        };
+        self.hope.spend(work).ok()?;
+        (work <= most_share * pass_work(self.query.matrix)).then_some(())
     }
 
     /// As [`Self::run`], where the runs that would leave `region` are in doubt.
@@ -165,9 +188,12 @@ impl Forward<'_> {
             ..*self.query
         };
         let value = confined.solve_within(region, &start).ok()?[0];
+        let at_stake = self.mixture.tail(0) * self.largest;
+        if value == 0.0 {
+            return Some((value, at_stake));
+        }
 
         // A chance far below the tolerance would be slow to find, so a harmless floor is added.
-        let at_stake = self.mixture.tail(0) * self.largest;
         let mut constants = vec![TOLERANCE * value / at_stake / 4.0; beyond.len()];
         beyond.ones().for_each(|state| constants[state] = 1.0);
         let escape = Query {
@@ -188,11 +214,12 @@ impl Forward<'_> {
             let entries = matrix.entries(row);
             return entries.for_each(|(target, weight)| next.add(target.index(), share * weight));
         }
-        let share = mass / self.rate;
+        let (share, mut exit_rate) = (mass / self.rate, 0.0);
         for (target, weight) in leaving(matrix, state, row) {
             next.add(target.index(), share * weight);
+            exit_rate += weight;
         }
-        next.add(row, share * (self.rate - exit_rate(matrix, state)));
+        next.add(row, share * (self.rate - exit_rate));
     }
 }
 

@@ -3,10 +3,10 @@
 use rayon::prelude::*;
 
 use super::equations::Equations;
-use super::{Ask, Solver, TOLERANCE, best, leaving};
 use crate::diagnostic::Result;
 use crate::graph::{Components, components_from};
 use crate::ids::{Id, StateId, StateSet};
+use crate::solve::{Ask, Solver, TOLERANCE, best, leaving};
 use crate::syntax::Optimum;
 
 const OUTSIDE: u32 = u32::MAX;
@@ -20,7 +20,7 @@ const MOST_AT_ONCE: usize = 4096;
 /// The optimal sum of the rewards earned among the unknown states, and the value at which they
 /// are left. Once the end components are collapsed, a scheduler that never leaves must be a bad
 /// one that earns infinitely much: then the equations have one solution.
-pub(super) struct Problem<'a> {
+pub struct Problem<'a> {
     pub unknown: &'a StateSet,
     /// For each row, or empty.
     pub rewards: &'a [f64],
@@ -60,7 +60,7 @@ struct Level<'a> {
 
 impl Solver<'_> {
     /// Fills in the unknown `values`.
-    pub(super) fn solve(
+    pub(in crate::solve) fn solve(
         &self,
         problem: &Problem,
         mut values: Vec<f64>,
