@@ -43,6 +43,7 @@ class Learner:
     systems: tuple[str, ...] = ("slot", "chain", "maze")
 
 
+EDSM_TARGET = {"default": Target(100)}
 LEARNERS = {
     "jalergia": Learner(
         "jAlergia", peers.jalergia, MILLION, {"alergia": Target(20, 5), "default": Target(4)}
@@ -51,9 +52,8 @@ LEARNERS = {
     "flexfringe": Learner(
         "FlexFringe", peers.flexfringe, 200_000, {"alergia": Target(10), "default": Target(2)}
     ),
-    "edsm": Learner(
-        "AALpy, EDSM", peers.aalpy_edsm, 200_000, {"default": Target(100)}, ("slot", "chain")
-    ),
+    "edsm": Learner("AALpy, EDSM", peers.aalpy_edsm, MILLION, EDSM_TARGET, ("slot", "chain")),
+    "edsm-200k": Learner("AALpy, EDSM", peers.aalpy_edsm, 200_000, EDSM_TARGET, ("chain",)),
 }
 
 
@@ -119,7 +119,7 @@ class Targets:
         yield versus(f"simulate/{system}", ours, "PRISM", theirs, target)
 
     def threads(self, system: str) -> Iterator[Row]:
-        symbols = {"chain": "100m", "cluster": "20m", "ring": "2m"}[system]
+        symbols = {"chain": "100m", "cluster": "20m", "ring": "10m"}[system]
         command = ["simulate", *simulated(system), "--symbols", symbols, "--threads"]
         one, two = (self.tracemark.time(*command, threads, discard=True) for threads in (1, 2))
         yield versus(f"threads/{system}, {symbols}", two, "one thread", one, Target(1.8))
@@ -158,6 +158,7 @@ class Targets:
         command: list[Word] = ["run", *inputs.SLOT, "--props", inputs.SLOT_PROPERTIES]
         self.tracemark.once(*command, "--symbols", "5m", "--no-intervals", "-o", system)
         ours = self.tracemark.time(*command, "--symbols", MILLION)
+        bare = self.tracemark.time(*command, "--symbols", MILLION, "--no-intervals")
         command = [*peers.script("aalpy"), "run", system, MILLION, learned]
         theirs = peers.learner(command, self.peer_cap, learned)
         if not theirs.stopped:
@@ -165,6 +166,7 @@ class Targets:
             is_whole = len(peers.results(theirs)) == len(ours.json()["results"])
             require(is_whole, "PRISM left out properties")
         yield versus("run/slot", ours, "AALpy, PRISM", theirs, Target(20))
+        yield versus("run/slot, no intervals", bare, "AALpy, PRISM", theirs, Target(20))
 
 
 def simulated(system: str) -> list[Word]:

@@ -1,5 +1,9 @@
 //! Statistical tests and special functions.
 
+mod log_ratio;
+
+pub(crate) use log_ratio::LogRatio;
+
 /// The margin of Algorithm 3 of Mao et al. for samples of these sizes: two frequencies pass the
 /// Hoeffding test if they differ by less. `scale` is [`hoeffding_scale`] of the significance.
 #[inline]
@@ -30,45 +34,6 @@ pub(crate) fn f_test(
 
 /// So many factors are multiplied out, where more take Stirling's series.
 const DIRECT: u32 = 8;
-
-/// A sum of differences of [`ln_rising`], which takes one logarithm for all those with few factors.
-pub(crate) struct LogRatio {
-    logarithm: f64,
-    ratio: f64,
-}
-
-impl Default for LogRatio {
-    fn default() -> Self {
-        Self {
-            logarithm: 0.0,
-            ratio: 1.0,
-        }
-    }
-}
-
-impl LogRatio {
-    /// Adds `ln_rising(above, n) - ln_rising(below, n)`.
-    #[inline]
-    pub fn add_rising(&mut self, above: f64, below: f64, n: u32) {
-        if n > DIRECT {
-            self.logarithm += ln_rising(above, n) - ln_rising(below, n);
-            return;
-        }
-        let factors = (0..n).map(f64::from);
-        let (top, bottom) = factors.fold((1.0, 1.0), |(top, bottom), i| {
-            (top * (above + i), bottom * (below + i))
-        });
-        self.ratio *= top / bottom;
-        if !(1e-100..1e100).contains(&self.ratio) {
-            (self.logarithm, self.ratio) = (self.value(), 1.0);
-        }
-    }
-
-    #[inline]
-    pub fn value(&self) -> f64 {
-        self.logarithm + self.ratio.ln()
-    }
-}
 
 /// ln(x (x + 1) ... (x + n - 1)), that is lnΓ(x + n) - lnΓ(x), for x > 0.
 ///
@@ -109,16 +74,6 @@ mod tests {
                 assert!(error <= 1e-9 * sum.abs().max(1.0), "{x} {n}: {error}");
             }
         }
-    }
-
-    #[test]
-    fn a_log_ratio_neither_overflows_nor_loses_terms() {
-        let (mut ratio, mut sum) = (LogRatio::default(), 0.0);
-        for n in (0..12).cycle().take(500) {
-            ratio.add_rising(1e9, 1e-3, n);
-            sum += ln_rising(1e9, n) - ln_rising(1e-3, n);
-        }
-        assert!((ratio.value() / sum - 1.0).abs() < 1e-12);
     }
 
     #[test]

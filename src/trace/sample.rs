@@ -55,13 +55,13 @@ impl Sample {
         .help("name the --kind for all of them"))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push_output(&mut self, spelling: &[u8]) -> Result<()> {
         self.outputs.push(self.output_symbols.intern(spelling)?);
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push_input(&mut self, spelling: &[u8]) -> Result<()> {
         self.inputs.push(self.input_symbols.intern(spelling)?);
         Ok(())

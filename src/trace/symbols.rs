@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 use std::hash::BuildHasher;
 
-use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use super::reading::quoted;
@@ -93,18 +92,27 @@ pub(super) fn same(a: &[u8], b: &[u8]) -> bool {
 }
 
 /// An alphabet that checks and normalises each spelling once.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct Symbols<I> {
-    spellings: HashTable<Spelling<I>>,
+    /// The last short spelling with each hash. Most symbols are found here, in half the time.
+    recent: Box<[Option<Recent<I>>; RECENT]>,
+    spellings: FxHashMap<Box<[u8]>, I>,
     pub names: Alphabet<I>,
 }
 
-#[derive(Debug)]
-struct Spelling<I> {
-    /// These save a look at a short text.
-    words: [u64; 2],
-    text: Box<[u8]>,
-    symbol: I,
+const RECENT: usize = 1024;
+
+/// The [`words`] and the length of a spelling, and its symbol.
+type Recent<I> = (([u64; 2], usize), I);
+
+impl<I: Id + Default> Default for Symbols<I> {
+    fn default() -> Self {
+        Self {
+            recent: Box::new([None; RECENT]),
+            spellings: FxHashMap::default(),
+            names: Alphabet::default(),
+        }
+    }
 }
 
 /// Spreadsheets and web pages put it where a space was typed.
@@ -117,13 +125,27 @@ impl<I: Id + Default> Symbols<I> {
     /// The symbol that `spelling` stands for. Composed and decomposed accents are the same.
     #[inline(always)]
     pub fn intern(&mut self, spelling: &[u8]) -> Result<I> {
-        let words = words(spelling);
-        let is_same = |known: &Spelling<I>| {
-            (known.words, known.text.len()) == (words, spelling.len())
-                && (spelling.len() <= SHORT || *known.text == *spelling)
-        };
-        match self.spellings.find(hash(spelling), is_same) {
-            Some(known) => Ok(known.symbol),
+        if spelling.len() > SHORT {
+            return self.look_up(spelling);
+        }
+        let (slot, key) = (
+            hash(spelling) as usize % RECENT,
+            (words(spelling), spelling.len()),
+        );
+        match self.recent[slot] {
+            Some((known, symbol)) if known == key => Ok(symbol),
+            _ => {
+                let symbol = self.look_up(spelling)?;
+                self.recent[slot] = Some((key, symbol));
+                Ok(symbol)
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn look_up(&mut self, spelling: &[u8]) -> Result<I> {
+        match self.spellings.get(spelling) {
+            Some(&symbol) => Ok(symbol),
             None => self.add(spelling),
         }
     }
@@ -139,13 +161,7 @@ impl<I: Id + Default> Symbols<I> {
             name = name.trim().replace(NO_BREAK_SPACE, " ").into();
         }
         let symbol = self.names.intern(&name);
-        let known = Spelling {
-            words: words(spelling),
-            text: spelling.into(),
-            symbol,
-        };
-        self.spellings
-            .insert_unique(hash(spelling), known, |known| hash(&known.text));
+        self.spellings.insert(spelling.into(), symbol);
         Ok(symbol)
     }
 

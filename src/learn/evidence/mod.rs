@@ -8,6 +8,7 @@ mod calibrate;
 mod choice;
 mod fit;
 mod greedy;
+mod preview;
 mod prior;
 mod retarget;
 mod scratch;
