@@ -119,9 +119,9 @@ fn short_hash(name: &str) -> u32 {
     FxBuildHasher.hash_one(name) as u32
 }
 
-/// The table reads both ends of a hash.
+/// A 32-bit hash for a [`HashTable`], which reads both ends of one.
 #[inline]
-fn widened(hash: u32) -> u64 {
+pub(crate) fn widened(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }
 

@@ -11,17 +11,34 @@ use super::input::{BUFFER_SIZE, BYTE_ORDER_MARK};
 use crate::diagnostic::{Error, Result};
 use crate::files;
 
-/// Reads rows, and knows the lines that each is on.
-pub(super) struct RowReader<R> {
-    csv: csv::Reader<Recorded<Chain<R, &'static [u8]>>>,
-    separator: Separator,
-    lines_above: u64,
-    /// The current row. [`cell`] gives the text of a field.
+/// A batch ends after so many rows or bytes.
+const BATCH_ROWS: usize = 4096;
+const BATCH_BYTES: u64 = 1 << 18;
+
+/// A row as the `csv` crate splits it. [`cell`] gives the text of a field.
+#[derive(Default)]
+pub(super) struct Record {
     pub fields: ByteRecord,
     /// The line on which it begins, from 1.
     pub line: u64,
     /// Later than `line` if a field holds a line end.
     pub last_line: u64,
+}
+
+/// Some rows, in buffers that are used again.
+#[derive(Default)]
+struct Batch {
+    records: Vec<Record>,
+    filled: usize,
+}
+
+/// Reads rows, and knows the lines that each is on.
+pub(super) struct RowReader<R> {
+    csv: csv::Reader<Recorded<Chain<R, &'static [u8]>>>,
+    separator: Separator,
+    lines_above: u64,
+    /// Where the row before ended.
+    last_line: u64,
     /// In a row with just so many fields, two spaces have an empty field between them.
     pub width: Option<usize>,
 }
@@ -46,20 +63,60 @@ impl<R: Read> RowReader<R> {
             csv,
             separator,
             lines_above,
-            fields: ByteRecord::new(),
-            line: lines_above,
             last_line: lines_above,
             width: None,
         }
     }
 
-    /// Moves to the next row, and says if there is one.
+    /// Calls `visit` on each row, while another thread splits the next ones. An error comes with
+    /// the line of its row.
+    pub fn for_each(
+        mut self,
+        mut visit: impl FnMut(&Record) -> Result<()> + Send,
+    ) -> Result<(), (Error, u64)>
+    where
+        R: Send,
+    {
+        let (mut ready, mut next) = (Batch::default(), Batch::default());
+        let mut filling = self.fill(&mut ready);
+        loop {
+            let mut visit_all = || {
+                let mut records = ready.records[..ready.filled].iter();
+                records.try_for_each(|record| visit(record).map_err(|error| (error, record.line)))
+            };
+            if filling.is_err() || ready.filled == 0 {
+                return visit_all().and(filling);
+            }
+            let visited;
+            (visited, filling) = rayon::join(visit_all, || self.fill(&mut next));
+            visited?;
+            std::mem::swap(&mut ready, &mut next);
+        }
+    }
+
+    fn fill(&mut self, batch: &mut Batch) -> Result<(), (Error, u64)> {
+        let end = self.csv.position().byte() + BATCH_BYTES;
+        batch.filled = 0;
+        while batch.filled < BATCH_ROWS && self.csv.position().byte() < end {
+            if batch.filled == batch.records.len() {
+                batch.records.push(Record::default());
+            }
+            let record = &mut batch.records[batch.filled];
+            if !self.read(record).map_err(|error| (error, record.line))? {
+                break;
+            }
+            batch.filled += 1;
+        }
+        Ok(())
+    }
+
+    /// Reads the next row, and says if there was one.
     #[inline]
-    pub fn advance(&mut self) -> Result<bool> {
+    fn read(&mut self, record: &mut Record) -> Result<bool> {
         let (start, earlier_line) = (self.csv.position().byte(), self.last_line);
-        let found = self.csv.read_byte_record(&mut self.fields);
+        let found = self.csv.read_byte_record(&mut record.fields);
         self.last_line = self.lines_above + self.csv.position().line() - 1;
-        self.line = self.last_line;
+        (record.line, record.last_line) = (self.last_line, self.last_line);
         if !found.map_err(|cause| Error::new(cause.to_string()))? {
             return Ok(false);
         }
@@ -67,12 +124,12 @@ impl<R: Read> RowReader<R> {
         let written = self.csv.get_mut().take_row(size);
         if self.last_line > earlier_line + 1 {
             let blank_lines = written.iter().take_while(|&&byte| byte == b'\n').count();
-            self.line = earlier_line + 1 + blank_lines as u64;
-            check_line_ends(&self.fields, written)?;
+            record.line = earlier_line + 1 + blank_lines as u64;
+            check_line_ends(&record.fields, written)?;
         }
-        if self.separator == Separator::Space && self.width != Some(self.fields.len()) {
-            let words = self.fields.iter().filter(|field| !field.is_empty());
-            self.fields = words.collect();
+        if self.separator == Separator::Space && self.width != Some(record.fields.len()) {
+            let words = record.fields.iter().filter(|field| !field.is_empty());
+            record.fields = words.collect();
         }
         Ok(true)
     }
@@ -165,17 +222,20 @@ pub(super) struct Row {
 pub(super) fn first_rows(head: &[u8], separator: Separator) -> Vec<Row> {
     const MOST_ROWS: usize = 200;
     const MOST_FIELDS: usize = 5_000;
-    let mut reader = RowReader::new(head, separator, 0);
+    let (mut reader, mut record) = (RowReader::new(head, separator, 0), Record::default());
     let (mut rows, mut field_count) = (Vec::new(), 0);
-    while rows.len() < MOST_ROWS && field_count < MOST_FIELDS && reader.advance().unwrap_or(false) {
+    while rows.len() < MOST_ROWS
+        && field_count < MOST_FIELDS
+        && reader.read(&mut record).unwrap_or(false)
+    {
         let text = |field| String::from_utf8_lossy(cell(field)).into_owned();
-        let mut fields: Vec<_> = reader.fields.iter().map(text).collect();
+        let mut fields: Vec<_> = record.fields.iter().map(text).collect();
         while fields.pop_if(|field| field.is_empty()).is_some() {}
         field_count += fields.len();
         if !fields.is_empty() {
             rows.push(Row {
-                line: reader.line,
-                last_line: reader.last_line,
+                line: record.line,
+                last_line: record.last_line,
                 fields,
             });
         }

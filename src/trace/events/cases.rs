@@ -5,6 +5,7 @@
 
 use hashbrown::HashTable;
 
+use crate::ids::widened;
 use crate::trace::reading::Place;
 use crate::trace::symbols::{Texts, hash, same};
 
@@ -35,11 +36,6 @@ struct Entry {
 
 fn short_hash(name: &[u8]) -> u32 {
     hash(name) as u32
-}
-
-/// The table looks at both ends of a hash.
-fn widen(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
 }
 
 impl CaseColumn {
@@ -84,7 +80,7 @@ impl CaseColumn {
                 *hash = short_hash(name);
             }
             for (case, &hash) in found.iter_mut().zip(&hashes[..names.len()]) {
-                let entry = self.index.find(widen(hash), |entry| entry.hash == hash);
+                let entry = self.index.find(widened(hash), |entry| entry.hash == hash);
                 *case = entry.map(|entry| entry.case);
             }
             for (case, name) in found.iter_mut().zip(names.iter()) {
@@ -109,7 +105,7 @@ impl CaseColumn {
         self.index_all();
         let hash = short_hash(name);
         let is_same = |entry: &Entry| entry.hash == hash && self.names.get(entry.case) == name;
-        if let Some(entry) = self.index.find(widen(hash), is_same) {
+        if let Some(entry) = self.index.find(widened(hash), is_same) {
             return entry.case;
         }
         let case = self.push(name, line);
@@ -122,7 +118,9 @@ impl CaseColumn {
         for case in std::mem::replace(&mut self.unindexed, end)..end {
             let hash = short_hash(self.names.get(case));
             self.index
-                .insert_unique(widen(hash), Entry { hash, case }, |entry| widen(entry.hash));
+                .insert_unique(widened(hash), Entry { hash, case }, |entry| {
+                    widened(entry.hash)
+                });
         }
     }
 

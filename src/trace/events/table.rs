@@ -8,7 +8,7 @@ use super::header::is_rule;
 use super::{Cells, Events, Header};
 use crate::diagnostic::{Error, Result, counted};
 use crate::trace::input::{Input, is_comment};
-use crate::trace::rows::{RowReader, cell};
+use crate::trace::rows::{Record, RowReader, cell};
 use crate::trace::sample::Sample;
 use crate::trace::symbols::same;
 use crate::trace::{Format, Separator};
@@ -24,15 +24,21 @@ pub(in crate::trace) fn read(
     let (lines_above, separator) = (input.line(), header.separator);
     let mut rows = RowReader::new(&mut input.reader, separator, lines_above);
     rows.width = Some(header.row.fields.len());
+    let positions = header.columns.positions;
     let mut table = Table {
         header,
+        columns: (0..)
+            .zip(positions)
+            .filter_map(|(role, at)| Some((role, at?)))
+            .collect(),
+        activity_heading: positions[Role::Activity as usize]
+            .map_or("", |at| &header.row.fields[at]),
         events,
         comments: &mut input.comments,
         long_rows: Vec::new(),
     };
-    table
-        .add_all(&mut rows)
-        .map_err(|error| error.on_line(&input.name, rows.line))?;
+    rows.for_each(|record| table.add(record))
+        .map_err(|(error, line)| error.on_line(&input.name, line))?;
     if let Some(first) = table.long_rows.first() {
         let (name, count) = (&input.name, counted(table.long_rows.len(), "row"));
         sample.note(format!(
@@ -50,6 +56,9 @@ pub(in crate::trace) fn read(
 
 struct Table<'a, 'b> {
     header: &'a Header,
+    /// Each role that has a column, with its position.
+    columns: Vec<(usize, usize)>,
+    activity_heading: &'a str,
     events: &'a mut Events<'b>,
     comments: &'a mut usize,
     /// The first line of each row that has several.
@@ -57,34 +66,29 @@ struct Table<'a, 'b> {
 }
 
 impl Table<'_, '_> {
-    fn add_all(&mut self, rows: &mut RowReader<impl std::io::Read>) -> Result<()> {
-        let (names, positions) = (&self.header.row.fields, self.header.columns.positions);
-        let activity_name = positions[Role::Activity as usize].map_or("", |at| &names[at]);
-        while rows.advance()? {
-            let row = &rows.fields;
-            let mut cells = Cells::default();
-            for (text, at) in cells.iter_mut().zip(positions) {
-                if let Some(field) = at.and_then(|at| row.get(at)) {
-                    *text = cell(field);
-                }
-            }
-            let activity = cells[Role::Activity as usize];
-            let is_unusual = activity.is_empty()
-                || row.len() > names.len()
-                || matches!(row.as_slice(), [b'#' | b'/' | b' ', ..])
-                || same(activity, activity_name.as_bytes());
-            if is_unusual && !self.is_event(row)? {
-                continue;
-            }
-            let known = self.events.activity_names.names.len();
-            self.events
-                .add_row(&cells, rows.line, self.header.separator)?;
-            if self.events.activity_names.names.len() > known {
-                self.refuse_other_header(row)?;
-            }
-            if rows.last_line > rows.line {
-                self.long_rows.push(rows.line);
-            }
+    #[inline(always)]
+    fn add(&mut self, record: &Record) -> Result<()> {
+        let row = &record.fields;
+        let mut cells = Cells::default();
+        for &(role, at) in &self.columns {
+            cells[role] = row.get(at).map_or(&[], cell);
+        }
+        let activity = cells[Role::Activity as usize];
+        let is_unusual = activity.is_empty()
+            || row.len() > self.header.row.fields.len()
+            || matches!(row.as_slice(), [b'#' | b'/' | b' ', ..])
+            || same(activity, self.activity_heading.as_bytes());
+        if is_unusual && !self.is_event(row)? {
+            return Ok(());
+        }
+        let known = self.events.activity_names.names.len();
+        self.events
+            .add_row(&cells, record.line, self.header.separator)?;
+        if self.events.activity_names.names.len() > known {
+            self.refuse_other_header(row)?;
+        }
+        if record.last_line > record.line {
+            self.long_rows.push(record.line);
         }
         Ok(())
     }
