@@ -23,7 +23,6 @@ mod values;
 use rayon::prelude::*;
 
 pub use answer::Answer;
-pub(crate) use needs::is_logical;
 #[doc(hidden)]
 pub use needs::{Needs, needs};
 pub(crate) use plan::{Plan, Rest};

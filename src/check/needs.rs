@@ -41,7 +41,7 @@ impl Needs {
             ExprKind::Label(name) => add(&mut self.labels, name),
             ExprKind::Unary(op, operand) => self.visit(operand, *op == UnaryOp::Not),
             ExprKind::Chain(first, rest) => {
-                let logical = rest.iter().all(|&(op, _)| is_logical(op));
+                let logical = rest.iter().all(|&(op, _)| op.is_logical());
                 self.visit(first, logical);
                 for (_, operand) in rest {
                     self.visit(operand, logical);
@@ -90,11 +90,6 @@ fn add<T: Clone + PartialEq>(list: &mut Vec<T>, item: &T) {
     if !list.contains(item) {
         list.push(item.clone());
     }
-}
-
-pub(crate) fn is_logical(op: BinaryOp) -> bool {
-    use BinaryOp::{And, Iff, Implies, Or};
-    matches!(op, And | Or | Iff | Implies)
 }
 
 fn looks_boolean(expr: &Expr) -> bool {

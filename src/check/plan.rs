@@ -3,7 +3,7 @@
 use crate::diagnostic::Result;
 use crate::graph::{Graph, complement, set_where};
 use crate::ids::{Id, StateId, StateSet};
-use crate::solve::{Ask, Horizon, Solver, indicator, opposite};
+use crate::solve::{Ask, Horizon, Solver, indicator};
 use crate::syntax::Optimum;
 
 /// Some phases of bounded length, and then a condition on the rest of the path.
@@ -105,7 +105,7 @@ impl Plan {
             Rest::Until { stay, goal } => graph.positive(stay, goal, optimum),
             Rest::WeakUntil { stay, goal } => {
                 let failed = complement(&(stay | goal));
-                complement(&graph.almost_sure(&complement(goal), &failed, opposite(optimum)))
+                complement(&graph.almost_sure(&complement(goal), &failed, optimum.opposite()))
             }
         };
         let phases = self.phases.iter().rev();

@@ -6,7 +6,7 @@ use super::values::{Values, Wanted};
 use crate::diagnostic::{Error, Result};
 use crate::graph::{all_states, complement, set_where};
 use crate::ids::{Id, ModelKind, StateSet};
-use crate::solve::{Ask, Solver, indicator, opposite};
+use crate::solve::{Ask, Solver, indicator};
 use crate::sparse::Matrix;
 use crate::syntax::{BinaryOp, Expr, Optimum, Quantity, Query, Type};
 
@@ -77,7 +77,7 @@ impl Checker<'_> {
     /// 1 where the value of `P` or `S` is above 0, or if `negated` below 1, and 0 elsewhere.
     fn possible(&self, quantity: &Quantity, negated: bool, mut ask: Ask) -> Result<Vec<f64>> {
         if negated && self.model.kind == ModelKind::Mdp {
-            ask.optimum = opposite(ask.optimum);
+            ask.optimum = ask.optimum.opposite();
         }
         match quantity {
             Quantity::Probability(path) => self.possible_path(path, negated, &self.solver, ask),

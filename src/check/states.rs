@@ -6,7 +6,6 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::answer::Answer;
-use super::needs::is_logical;
 use super::values::{Values, Wanted, extremes, mean, not_a_number};
 use crate::diagnostic::{Error, Result, Span};
 use crate::graph::{complement, set_of};
@@ -73,7 +72,7 @@ impl<'a> Checker<'a> {
             ExprKind::Unary(UnaryOp::Not, operand) => {
                 Ok(Values::Bools(complement(&self.holding(operand, wanted)?)))
             }
-            ExprKind::Chain(first, rest) if rest.iter().all(|&(op, _)| is_logical(op)) => {
+            ExprKind::Chain(first, rest) if rest.iter().all(|&(op, _)| op.is_logical()) => {
                 self.connect(first, rest, wanted).map(Values::Bools)
             }
             _ => self.compute(expr, wanted),

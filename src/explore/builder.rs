@@ -71,7 +71,7 @@ impl<'a> Builder<'a> {
 
     /// The packed states that no batch has expanded yet.
     pub fn unexpanded(&self) -> &[u64] {
-        self.table.from(self.expanded)
+        self.table.starting_at(self.expanded)
     }
 
     pub fn mark_expanded(&mut self, count: usize) {
@@ -154,7 +154,11 @@ impl<'a> Builder<'a> {
     fn refusal(&self, limit: usize, what: &str) -> Error {
         let message = format!("the model has more than the limit of {limit} {what}");
         let scope = self.system.scope();
-        let newest = self.table.from(0).rchunks_exact(scope.words()).next();
+        let newest = self
+            .table
+            .starting_at(0)
+            .rchunks_exact(scope.words())
+            .next();
         let reached = newest.map(|state| format!("the search came to {}; ", scope.describe(state)));
         Error::over_limit(message)
             .help(reached.unwrap_or_default() + "`--max-states` raises the limit")

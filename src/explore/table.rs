@@ -33,7 +33,7 @@ impl StateTable {
     }
 
     /// The packed states from number `first` on.
-    pub fn from(&self, first: usize) -> &[u64] {
+    pub fn starting_at(&self, first: usize) -> &[u64] {
         &self.states[first * self.words..]
     }
 
@@ -89,7 +89,13 @@ impl StateTable {
         let (mut at, tag) = locate(hash, last);
         while self.slots[at] != 0 {
             let entry = (self.slots[at] ^ tag) as usize;
-            if entry <= last && self.from(entry - 1).iter().zip(state).all(|(a, b)| a == b) {
+            if entry <= last
+                && self
+                    .starting_at(entry - 1)
+                    .iter()
+                    .zip(state)
+                    .all(|(a, b)| a == b)
+            {
                 return StateId(entry as u32 - 1);
             }
             at = (at + 1) & last;

@@ -95,7 +95,7 @@ impl Components {
 }
 
 /// The strongly connected components of the graph on `within`, each after those that it reaches.
-pub fn components(matrix: &Matrix, within: &StateSet) -> Components {
+pub(crate) fn components(matrix: &Matrix, within: &StateSet) -> Components {
     components_from(matrix, within, within)
 }
 
@@ -110,7 +110,7 @@ pub(crate) fn components_from(matrix: &Matrix, within: &StateSet, roots: &StateS
 }
 
 /// The strongly connected components that no transition leaves.
-pub fn bottom_components(matrix: &Matrix) -> Components {
+pub(crate) fn bottom_components(matrix: &Matrix) -> Components {
     let all = components(matrix, &all_states(matrix));
     let mut bottom = Components::none(matrix.state_count());
     for (component, members) in all.iter().enumerate() {

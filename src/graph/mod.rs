@@ -8,8 +8,8 @@ mod qualitative;
 
 use std::sync::OnceLock;
 
-pub(crate) use components::components_from;
-pub use components::{Components, bottom_components, components};
+pub use components::Components;
+pub(crate) use components::{bottom_components, components, components_from};
 pub(crate) use predecessors::Predecessors;
 
 use crate::ids::{Id, StateId, StateSet};
@@ -35,7 +35,7 @@ impl<'a> Graph<'a> {
     }
 
     /// The matrix behind the graph.
-    pub fn matrix(&self) -> &'a Matrix {
+    pub(crate) fn matrix(&self) -> &'a Matrix {
         self.matrix
     }
 
@@ -79,7 +79,7 @@ pub(crate) fn set_where(count: usize, mut test: impl FnMut(usize) -> bool) -> St
 }
 
 /// The states on paths that start in `from` and go on only from states in `through`.
-pub fn reachable(matrix: &Matrix, from: &StateSet, through: &StateSet) -> StateSet {
+pub(crate) fn reachable(matrix: &Matrix, from: &StateSet, through: &StateSet) -> StateSet {
     let mut found = from.clone();
     search(from.intersection(through), |state, queue| {
         for &target in matrix.successors(state) {

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::separate::separating_variables;
 use super::{Feature, Observation};
-use crate::check::{is_logical, needs};
+use crate::check::needs;
 use crate::diagnostic::{Error, Result, Source};
 use crate::ids::{Id, StateId};
 use crate::model::{Model, Outputs};
@@ -146,7 +146,7 @@ fn labels_and_atoms(model: &Model, properties: &[Property]) -> Observation {
 fn atoms_of(condition: &Expr) -> Vec<&Expr> {
     match &condition.kind {
         ExprKind::Unary(UnaryOp::Not, operand) => atoms_of(operand),
-        ExprKind::Chain(_, rest) if rest.iter().all(|&(op, _)| is_logical(op)) => {
+        ExprKind::Chain(_, rest) if rest.iter().all(|&(op, _)| op.is_logical()) => {
             condition.children().flat_map(atoms_of).collect()
         }
         _ => vec![condition],

@@ -79,7 +79,7 @@ pub fn survey(system: &System) -> Result<Model> {
     let (mut matrix, mut successors) = (Matrix::default(), Successors::default());
     while matrix.state_count() < states.len() {
         if matrix.state_count() < visited && matrix.entry_count() < SURVEYED_TRANSITIONS {
-            let state = &states.from(matrix.state_count())[..system.words()];
+            let state = &states.starting_at(matrix.state_count())[..system.words()];
             system.successors(state, &mut successors)?;
             numbers.clear();
             states.number_all(successors.all_branches().1, &mut numbers);

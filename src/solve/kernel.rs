@@ -144,7 +144,9 @@ impl Kernel {
         let mut best = self.add_layer(gains(first), first, values);
         for layer in first + 1..end {
             let other = self.add_layer(gains(layer), layer, values);
-            best = std::array::from_fn(|lane| better(best[lane], other[lane]));
+            for lane in 0..LANES {
+                best[lane] = better(best[lane], other[lane]);
+            }
         }
         best
     }
@@ -160,12 +162,15 @@ impl Kernel {
         for &(first, place) in &self.stretches[start[0] as usize..end[0] as usize] {
             let weights = &self.numbers[place as usize];
             let stretch = &values[first as usize..first as usize + LANES];
-            sums = std::array::from_fn(|lane| sums[lane] + weights[lane] * stretch[lane]);
+            for lane in 0..LANES {
+                sums[lane] += weights[lane] * stretch[lane];
+            }
         }
         for (targets, place) in &self.gathers[start[1] as usize..end[1] as usize] {
             let weights = &self.numbers[*place as usize];
-            let gathered = |lane: usize| values[last.min(targets[lane] as usize)];
-            sums = std::array::from_fn(|lane| sums[lane] + weights[lane] * gathered(lane));
+            for lane in 0..LANES {
+                sums[lane] += weights[lane] * values[last.min(targets[lane] as usize)];
+            }
         }
         sums
     }

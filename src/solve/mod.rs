@@ -202,14 +202,6 @@ fn greater(a: f64, b: f64) -> f64 {
     if a > b { a } else { b }
 }
 
-/// `Max` for `Min`, and `Min` for `Max`.
-pub(crate) fn opposite(optimum: Optimum) -> Optimum {
-    match optimum {
-        Optimum::Min => Optimum::Max,
-        Optimum::Max => Optimum::Min,
-    }
-}
-
 /// A bound on the relative rounding error of a sum over any one row.
 fn rounding(matrix: &Matrix) -> f64 {
     let lengths = (0..matrix.row_count()).map(|row| matrix.positions(row).len());

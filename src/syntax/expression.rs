@@ -206,6 +206,11 @@ impl BinaryOp {
         }
     }
 
+    /// Whether both operands are Boolean.
+    pub(crate) fn is_logical(self) -> bool {
+        matches!(self, Self::And | Self::Or | Self::Iff | Self::Implies)
+    }
+
     pub(super) fn groups_to_the_right(self) -> bool {
         matches!(self, Self::Power | Self::Implies)
     }

@@ -70,6 +70,16 @@ pub enum Optimum {
     Max,
 }
 
+impl Optimum {
+    /// `Max` for `Min`, and `Min` for `Max`.
+    pub(crate) fn opposite(self) -> Self {
+        match self {
+            Self::Min => Self::Max,
+            Self::Max => Self::Min,
+        }
+    }
+}
+
 /// The `>=0.5` of `P>=0.5 [ ... ]`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Threshold {

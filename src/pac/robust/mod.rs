@@ -15,7 +15,7 @@ use crate::check::{Earned, Plan, Rest, Task};
 use crate::graph::{Graph, all_states, complement};
 use crate::ids::{Id, StateId, StateSet};
 use crate::model::Rewards;
-use crate::solve::{Horizon, indicator, opposite};
+use crate::solve::{Horizon, indicator};
 use crate::sparse::Matrix;
 use crate::syntax::Optimum;
 
@@ -76,8 +76,8 @@ impl Robust<'_> {
             Rest::Until { stay, goal } => self.until(stay, goal, wanted),
             Rest::WeakUntil { stay, goal } => {
                 let opposed = Self {
-                    optimum: opposite(self.optimum),
-                    side: opposite(self.side),
+                    optimum: self.optimum.opposite(),
+                    side: self.side.opposite(),
                     ..*self
                 };
                 let fails = opposed.until(&complement(goal), &complement(&(stay | goal)), wanted);

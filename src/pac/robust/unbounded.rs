@@ -3,7 +3,7 @@
 use super::{Robust, pick};
 use crate::graph::{Components, all_states, complement, components_from, set_where, without};
 use crate::ids::{Id, StateId, StateSet};
-use crate::solve::{indicator, opposite};
+use crate::solve::indicator;
 use crate::syntax::Optimum;
 
 /// Equations of which the true value is the least solution.
@@ -52,7 +52,7 @@ impl Robust<'_> {
         wanted: &StateSet,
     ) -> Vec<f64> {
         let all = all_states(self.high);
-        let finite = self.graph.almost_sure(&all, goal, opposite(self.optimum));
+        let finite = self.graph.almost_sure(&all, goal, self.optimum.opposite());
         let open = without(&finite, goal);
         self.settle(self.earning(earnings, &finite, open, f64::INFINITY), wanted)
     }

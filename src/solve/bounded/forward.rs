@@ -6,10 +6,10 @@
 //! states that it has reached, and the chance to leave them bounds the error (Munsky and Khammash,
 //! "The finite state projection algorithm", 2006).
 
+use super::Measure;
 use super::mixture::{Mixture, uniform_rate};
 use super::query::Query;
 use super::stepping::TRUNCATION;
-use super::{Measure, squaring};
 use crate::graph::{Graph, components, set_of, without};
 use crate::ids::{Id, StateId, StateSet};
 use crate::solve::race::{Budget, pass_work};
@@ -27,7 +27,9 @@ const SETUP_PUSHES: f64 = 8.0;
 /// Longer horizons are never pushed to their end, but left to the methods that can skip steps.
 const MOST_STEPS: f64 = 1e5;
 
-/// The work spent on such a horizon, in the hope that the distribution stops spreading.
+/// While the horizon looks out of reach, pushing goes on in the hope that the distribution stops
+/// spreading: for this share of the work of stepping backwards, and at most for this much.
+const HOPEFUL_SHARE: f64 = 1.0 / 16.0;
 const HOPEFUL_WORK: f64 = 2e9;
 
 /// The spread is compared at each power of two from this step on.
@@ -56,10 +58,6 @@ pub(super) fn from(start: usize, query: &Query, graph: &Graph, moving: &StateSet
         return None;
     }
     let work = (SETUP_PUSHES + steps / STEPS_A_PUSH) * pass_work(matrix);
-    let (work, hopeful_work) = match steps > MOST_STEPS {
-        true => (work.min(HOPEFUL_WORK), HOPEFUL_WORK),
-        false => (work, work / 4.0),
-    };
     let mut forward = Forward {
         query,
         graph,
@@ -68,8 +66,12 @@ pub(super) fn from(start: usize, query: &Query, graph: &Graph, moving: &StateSet
         largest,
         may_settle: true,
         mixture: Mixture::new(query.measure, horizon, rate),
-        budget: Budget::new(work),
-        hope: Budget::new(hopeful_work),
+        budget: Budget::new(if steps > MOST_STEPS {
+            work.min(HOPEFUL_WORK)
+        } else {
+            work
+        }),
+        hope: Budget::new(HOPEFUL_WORK.min(HOPEFUL_SHARE * work)),
     };
     let mut negligible = 1e-16 / (1.0 + steps / 100.0);
     for _ in 0..3 {
@@ -92,7 +94,7 @@ struct Forward<'a> {
     /// Whether to watch for the distribution to stop spreading.
     may_settle: bool,
     mixture: Mixture,
-    /// The work that stepping backwards would take.
+    /// No more than stepping backwards would take.
     budget: Budget,
     /// The part of it that may be spent while the horizon looks out of reach.
     hope: Budget,
@@ -109,7 +111,7 @@ impl Forward<'_> {
         let (mut core, mut reached_before) = (reached.clone(), 0);
         let (mut value, mut error, mut absorbed) = (0.0, 0.0, 0.0);
         for step in 0u64.. {
-            let (mut expected, mut dropped, mut width, mut work) = (0.0, 0.0, 0, 0);
+            let (mut expected, mut dropped, mut work) = (0.0, 0.0, 0);
             for state in now.states.ones() {
                 let mass = std::mem::take(&mut now.masses[state]);
                 if !self.moving.contains(state) {
@@ -125,7 +127,6 @@ impl Forward<'_> {
                 if mass >= CORE * negligible {
                     core.insert(state);
                 }
-                width += 1;
                 work += matrix.positions(state).len() + 1;
                 self.spread(StateId::new(state), mass, &mut next);
             }
@@ -154,27 +155,21 @@ impl Forward<'_> {
                 }
                 reached_before = count;
             }
-            self.pay(work, width, steps - step as f64)?;
+            self.pay(work, steps - step as f64)?;
         }
         Some((value, error))
     }
 
-    /// Accounts for a push of `width` states, unless it is better not to go on.
-    fn pay(&mut self, work: usize, width: usize, steps_left: f64) -> Option<()> {
+    /// Accounts for a push, unless it is better not to go on.
+    fn pay(&mut self, work: usize, steps_left: f64) -> Option<()> {
         // Each push also scans a set of all states.
         let work = (work + self.moving.len() / 64) as f64;
         self.budget.spend(work).ok()?;
         if self.budget.afford(work * steps_left).is_ok() {
             return Some(());
         }
-        // Only squaring could make up for pushes that are slower than steps.
-        let most_share = if width <= squaring::MOST_STATES {
-            1.0 / 3.0
-        } else {
-            1.0 / STEPS_A_PUSH
-        };
         self.hope.spend(work).ok()?;
-        (work <= most_share * pass_work(self.query.matrix)).then_some(())
+        (work <= pass_work(self.query.matrix) / 3.0).then_some(())
     }
 
     /// As [`Self::run`], where the runs that would leave `region` are in doubt.
@@ -190,7 +185,9 @@ impl Forward<'_> {
         let value = confined.solve_within(region, &start).ok()?[0];
         let at_stake = self.mixture.tail(0) * self.largest;
         if value == 0.0 {
-            return Some((value, at_stake));
+            // All that counts lies beyond: push on where that can be done, and else drop less.
+            let is_far = self.query.horizon.steps(self.rate) > MOST_STEPS;
+            return is_far.then_some((value, at_stake));
         }
 
         // A chance far below the tolerance would be slow to find, so a harmless floor is added.

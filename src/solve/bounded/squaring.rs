@@ -14,7 +14,7 @@ use crate::solve::kernel::Kernel;
 use crate::solve::race::pass_work;
 
 /// Two dense matrices of this size take 256 MB.
-pub(super) const MOST_STATES: usize = 4000;
+const MOST_STATES: usize = 4000;
 
 /// The terms of the first slice of time, in which one step is expected at most. The chance of more
 /// is under 1e-80.

@@ -10,7 +10,7 @@ use self::topological::Problem;
 use crate::diagnostic::Result;
 use crate::graph::{Components, RowSet, all_states, complement, set_where, without};
 use crate::ids::{Id, StateSet};
-use crate::solve::{Ask, Earnings, Solver, indicator, opposite};
+use crate::solve::{Ask, Earnings, Solver, indicator};
 use crate::syntax::Optimum;
 
 impl Solver<'_> {
@@ -28,7 +28,7 @@ impl Solver<'_> {
     pub fn weak_until(&self, stay: &StateSet, goal: &StateSet, ask: Ask) -> Result<Vec<f64>> {
         let open = without(stay, goal);
         let failure = without(&complement(stay), goal);
-        let against = opposite(ask.optimum);
+        let against = ask.optimum.opposite();
         let may_fail = self.graph.positive(&open, &failure, against);
         let fails = self.graph.almost_sure_among(&may_fail, &failure, against);
         let collapse = ask.optimum == Optimum::Min;
@@ -66,7 +66,7 @@ impl Solver<'_> {
         let everywhere = all_states(self.matrix);
         let finite = self
             .graph
-            .almost_sure(&everywhere, goal, opposite(ask.optimum));
+            .almost_sure(&everywhere, goal, ask.optimum.opposite());
         // A minimising scheduler may wander for free in these, but must leave in the end.
         let collapse = ask.optimum == Optimum::Min;
         self.rewards(rewards, &without(&finite, goal), &finite, collapse, ask)
