@@ -1,6 +1,7 @@
 //! Reading, writing and scoring traces.
 
 mod commands;
+mod documents;
 mod ends;
 mod files;
 mod grammar;
@@ -8,6 +9,7 @@ mod lines;
 mod round_trips;
 mod score;
 mod tables;
+mod times;
 
 use std::fs;
 use std::path::PathBuf;
@@ -148,3 +150,7 @@ const AWKWARD_SYMBOLS: [&str; 16] = [
     "<b>",
     "=1+1",
 ];
+
+fn dated(first: &str, second: &str) -> String {
+    format!("case;activity;time\n1;a;{first}\n1;b;{second}\n")
+}
