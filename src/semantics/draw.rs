@@ -75,14 +75,11 @@ impl System {
         for &team in &out.enabled.teams {
             let mut product = 1.0;
             for &port in &self.teams[team as usize].ports {
-                let commands = out.enabled.of_port(port);
-                product *= match self.kind {
-                    ModelKind::Ctmc => commands
-                        .iter()
-                        .map(|&it| self.weight(it, state))
-                        .sum::<Result<_>>()?,
-                    _ => commands.len() as f64,
-                };
+                let mut sum = 0.0;
+                for &command in out.enabled.of_port(port) {
+                    sum += self.weight(command, state)?;
+                }
+                product *= sum;
             }
             out.team_weights.push(product);
             total += product;
@@ -95,7 +92,7 @@ impl System {
     }
 
     /// The probabilities of a command sum to 1, so only rates need a look.
-    #[inline]
+    #[inline(always)]
     fn weight(&self, command: u32, state: &[u64]) -> Result<f64> {
         match self.kind {
             ModelKind::Ctmc => {
