@@ -1,11 +1,21 @@
-//! The fields of a line of traces, as `grammars/trace.ebnf` defines them.
+//! The fields of a line of traces or of a table, as `grammars/trace.ebnf` defines them.
 //!
-//! This is not CSV: a line may hold millions of symbols, so they are handed on one by one, and
-//! spaces may pad or separate them.
+//! That is wider than what the `csv` crate reads. A line may hold millions of symbols, so they are
+//! handed on one by one; spaces may pad or separate them; and a stray quote is an error, where CSV
+//! lets it swallow the lines below.
 
 use super::Separator;
 use super::input::Input;
 use crate::diagnostic::{Error, Result};
+
+/// What it means if text follows the closing quote of a field, within one line.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Quotes {
+    /// An error.
+    Strict,
+    /// The quotes are part of the text, as in the messages that tables carry along.
+    Loose,
+}
 
 /// Calls `visit` on each field of the current line, without its quotes or the spaces around it.
 /// Reads on where a quoted field holds a line end.
@@ -13,6 +23,7 @@ use crate::diagnostic::{Error, Result};
 pub(super) fn split(
     input: &mut Input<'_>,
     separator: Separator,
+    quotes: Quotes,
     mut visit: impl FnMut(&[u8]) -> Result<()>,
 ) -> Result<()> {
     let mark = separator as u8;
@@ -29,22 +40,36 @@ pub(super) fn split(
         }
         at
     };
+    // In a table, a carriage return may be part of a text.
+    let stray = if quotes == Quotes::Strict {
+        b'\r'
+    } else {
+        mark
+    };
+    let field_end = |text: &[u8], from: usize| {
+        first_of([mark, other_mark, stray], &text[from..]).map_or(text.len(), |size| from + size)
+    };
     let (mut at, mut field) = (skip_padding(&input.text, 0), Vec::new());
     while at < input.text.len() {
         if input.text[at] == b'"' {
-            let end = quoted(input, at, &mut field)?;
+            let (open, line) = (at, input.line());
+            let end = quoted(input, open, &mut field)?;
             at = skip_padding(&input.text, end);
             match input.text.get(at) {
                 Some(&next) if next == mark => at += 1,
                 Some(_) if at == end || separator != Separator::Space => {
-                    return Err(badly_quoted("text follows a closing quote"));
+                    if quotes == Quotes::Strict || input.line() > line {
+                        return Err(badly_quoted("text follows a closing quote"));
+                    }
+                    at = field_end(&input.text, at);
+                    input.text[open..at].clone_into(&mut field);
+                    at += 1;
                 }
                 _ => {}
             }
             visit(&field)?;
         } else {
-            let size = first_of([mark, other_mark, b'\r'], &input.text[at..]);
-            let end = size.map_or(input.text.len(), |size| at + size);
+            let end = field_end(&input.text, at);
             let (text, rest) = input.text.split_at(end);
             if rest.first() == Some(&b'\r') && !rest.trim_ascii_start().is_empty() {
                 return Err(
@@ -101,7 +126,7 @@ fn quoted(input: &mut Input<'_>, open: usize, field: &mut Vec<u8>) -> Result<usi
     }
 }
 
-pub(super) fn badly_quoted(what: &str) -> Error {
+fn badly_quoted(what: &str) -> Error {
     Error::new(what).help(r#"put the whole text in quotes and double those inside: "say ""hi""""#)
 }
 

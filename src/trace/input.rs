@@ -10,7 +10,7 @@ use crate::progress::Progress;
 /// How much of a file decides its format.
 const HEAD_SIZE: usize = 1 << 16;
 
-pub(super) const BUFFER_SIZE: usize = 1 << 16;
+const BUFFER_SIZE: usize = 1 << 16;
 
 /// Files that were joined with `cat` have one at the start of a line.
 pub(super) const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();

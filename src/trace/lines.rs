@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
+use super::fields::Quotes;
 use super::input::Input;
 use super::reading::quoted;
 use super::sample::Sample;
@@ -109,7 +110,7 @@ pub(super) fn read(
         }
         let separator = shape.separator.unwrap_or(Separator::Comma);
         let (line, mut count, mut has_gap) = (input.line(), 0, false);
-        fields::split(input, separator, |field| {
+        fields::split(input, separator, Quotes::Strict, |field| {
             if field.is_empty() {
                 has_gap = true;
                 return Ok(());
@@ -163,7 +164,7 @@ pub(super) fn read_counted(
             return Ok(());
         }
         let (line, mut count, mut length) = (input.line(), 0, None);
-        fields::split(input, Separator::Space, |field| {
+        fields::split(input, Separator::Space, Quotes::Strict, |field| {
             count += 1;
             if count > first_symbol {
                 return steps.add(count - first_symbol - 1, field, Separator::Space, sample);

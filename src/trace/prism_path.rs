@@ -4,6 +4,7 @@
 
 use std::ops::Range;
 
+use super::fields::Quotes;
 use super::input::Input;
 use super::lines::whole_number;
 use super::reading::quoted;
@@ -135,7 +136,7 @@ pub(super) fn read(
     let mut row = csv::ByteRecord::new();
     input.for_each_line(|input| {
         row.clear();
-        fields::split(input, header.separator, |field| {
+        fields::split(input, header.separator, Quotes::Strict, |field| {
             if !field.is_empty() {
                 row.push_field(field);
             }

@@ -1,14 +1,13 @@
 //! Event tables in CSV, with any separator.
 
-use csv::ByteRecord;
 use itertools::Itertools;
 
 use super::columns::Role;
 use super::header::is_rule;
 use super::{Cells, Events, Header};
 use crate::diagnostic::{Error, Result, counted};
-use crate::trace::input::{Input, is_comment};
-use crate::trace::rows::{Record, RowReader, cell};
+use crate::trace::input::Input;
+use crate::trace::rows::{Record, for_each_row};
 use crate::trace::sample::Sample;
 use crate::trace::symbols::same;
 use crate::trace::{Format, Separator};
@@ -21,9 +20,7 @@ pub(in crate::trace) fn read(
 ) -> Result<(Format, String)> {
     input.skip_to_line(header.row.last_line)?;
     events.use_columns(&header.columns);
-    let (lines_above, separator) = (input.line(), header.separator);
-    let mut rows = RowReader::new(&mut input.reader, separator, lines_above);
-    rows.width = Some(header.row.fields.len());
+    let separator = header.separator;
     let positions = header.columns.positions;
     let mut table = Table {
         header,
@@ -34,11 +31,11 @@ pub(in crate::trace) fn read(
         activity_heading: positions[Role::Activity as usize]
             .map_or("", |at| &header.row.fields[at]),
         events,
-        comments: &mut input.comments,
+        decorations: 0,
         long_rows: Vec::new(),
     };
-    rows.for_each(|record| table.add(record))
-        .map_err(|(error, line)| error.on_line(&input.name, line))?;
+    for_each_row(input, separator, header.has_comments, |row| table.add(row))?;
+    input.comments += table.decorations;
     if let Some(first) = table.long_rows.first() {
         let (name, count) = (&input.name, counted(table.long_rows.len(), "row"));
         sample.note(format!(
@@ -60,42 +57,41 @@ struct Table<'a, 'b> {
     columns: Vec<(usize, usize)>,
     activity_heading: &'a str,
     events: &'a mut Events<'b>,
-    comments: &'a mut usize,
+    /// The rows that [`is_decoration`] passed over.
+    decorations: usize,
     /// The first line of each row that has several.
     long_rows: Vec<u64>,
 }
 
 impl Table<'_, '_> {
     #[inline(always)]
-    fn add(&mut self, record: &Record) -> Result<()> {
-        let row = &record.fields;
+    fn add(&mut self, row: &Record<'_>) -> Result<()> {
         let mut cells = Cells::default();
         for &(role, at) in &self.columns {
-            cells[role] = row.get(at).map_or(&[], cell);
+            cells[role] = row.cell(at);
         }
         let activity = cells[Role::Activity as usize];
         let is_unusual = activity.is_empty()
             || row.len() > self.header.row.fields.len()
-            || matches!(row.as_slice(), [b'#' | b'/' | b' ', ..])
             || same(activity, self.activity_heading.as_bytes());
         if is_unusual && !self.is_event(row)? {
             return Ok(());
         }
         let known = self.events.activity_names.names.len();
         self.events
-            .add_row(&cells, record.line, self.header.separator)?;
+            .add_row(&cells, row.line, self.header.separator)?;
         if self.events.activity_names.names.len() > known {
             self.refuse_other_header(row)?;
         }
-        if record.last_line > record.line {
-            self.long_rows.push(record.line);
+        if row.is_long {
+            self.long_rows.push(row.line);
         }
         Ok(())
     }
 
     #[cold]
-    fn refuse_other_header(&self, row: &ByteRecord) -> Result<()> {
-        let is_in_row = |name: &String| row.iter().map(cell).contains(name.as_bytes());
+    fn refuse_other_header(&self, row: &Record<'_>) -> Result<()> {
+        let is_in_row = |name: &String| row.cells().contains(name.as_bytes());
         if !(self.header.is_written() && self.header.row.fields.iter().all(is_in_row)) {
             return Ok(());
         }
@@ -105,29 +101,20 @@ impl Table<'_, '_> {
         )
     }
 
-    fn is_event(&mut self, row: &ByteRecord) -> Result<bool> {
+    fn is_event(&mut self, row: &Record<'_>) -> Result<bool> {
         let names = &self.header.row.fields;
-        let is_blank_from = |first| row.iter().skip(first).all(|field| cell(field).is_empty());
+        let is_blank_from = |first| row.cells().skip(first).all(<[u8]>::is_empty);
         // Tables that were joined with `cat` repeat their header.
-        let mut pairs = row.iter().zip(names);
-        let is_header = pairs.all(|(field, name)| cell(field) == name.as_bytes());
+        let is_header = row
+            .cells()
+            .zip(names)
+            .all(|(cell, name)| cell == name.as_bytes());
         if is_blank_from(0) || (is_header && self.header.is_written()) {
             return Ok(false);
         }
-        let line = || {
-            row.iter()
-                .collect_vec()
-                .join(&(self.header.separator as u8))
-        };
-        if is_decoration(row) || (self.header.has_comments && is_comment(&line())) {
-            *self.comments += 1;
+        if is_decoration(row) {
+            self.decorations += 1;
             return Ok(false);
-        }
-        if row.len() > names.len() && row.iter().any(opens_quote_late) {
-            return Err(Error::new(
-                "a quote comes after a space, so it does not protect the separator in its text",
-            )
-            .help("remove the space before the quote"));
         }
         // A field beyond the header means that a separator in some text has shifted the columns.
         if is_blank_from(names.len()) {
@@ -141,12 +128,8 @@ impl Table<'_, '_> {
 }
 
 /// Whether the row is a rule, or the `(12 rows)` with which psql ends a table.
-fn is_decoration(row: &ByteRecord) -> bool {
-    let text = row.as_slice().trim_ascii();
-    is_rule(text) || (row.len() == 1 && text.starts_with(b"(") && text.ends_with(b" rows)"))
-}
-
-/// Whether the field is like the ` "a` of `1, "a, b"`.
-fn opens_quote_late(field: &[u8]) -> bool {
-    field.starts_with(b" ") && matches!(field.trim_ascii(), [b'"', .., last] if *last != b'"')
+fn is_decoration(row: &Record<'_>) -> bool {
+    let first = row.cell(0);
+    is_rule(&row.cells().collect_vec().concat())
+        || (row.len() == 1 && first.starts_with(b"(") && first.ends_with(b" rows)"))
 }

@@ -150,7 +150,6 @@ fn faulty_rows_name_their_line() {
             ("1,\"5 inch,1\n2,\"6 inch,2", "closing quote"),
             ("1,a,\"1\n2,a,2", "never closed"),
             ("1,\"cut of", "never closed"),
-            ("1, \"a, b\",", "after a space"),
         ] {
             let table = format!("title\ncase,activity,time\n1,\"a\nb\",0\n\n{row}\n");
             assert_fails("t.csv", table.replace('\n', end), "", &["t.csv:6:", fault]);
@@ -394,4 +393,25 @@ fn the_first_fault_of_a_long_table_is_the_one_named() {
             &[&format!("t.csv:{line}:"), "no case"],
         );
     }
+}
+
+#[test]
+fn quotes_as_people_type_them_lose_nothing() {
+    for (rows, cases) in [
+        ("1, \"a, b\"\n1, c, x\n2, \"a, z\"\n2, d", "a, b|c / a, z|d"),
+        ("1,a\n# 15,\"17 inch\n1,b\n# and 19\"\n1,c", "a|b|c"),
+        (
+            "1,\"Save\" clicked\n1,Save clicked",
+            "\"Save\" clicked|Save clicked",
+        ),
+        ("1, \"say \"\"hi\"\"\"\n1, \"'=x\"", "say \"hi\"|=x"),
+    ] {
+        assert_reads("t.csv", format!("case,activity,note\n{rows}\n"), "", cases);
+    }
+    let (timed, _) = read(
+        "t.txt",
+        "\"s, 0\", 0.5, \"a, b\", 0.25, c\n\"s, 0\", 1.5, \"a, b\"\n",
+        "",
+    );
+    assert_eq!(timed.get(0).delays, [0.5, 0.25]);
 }
