@@ -40,17 +40,19 @@ pub(super) fn trial_run(
 /// Whether under a third of the steps of some trial runs lead to a state that was seen before.
 pub(super) fn roams(system: &System, starts: &Starts) -> bool {
     const STEPS: u64 = TRIALS * TRIAL_STEPS;
+    const EARLY_RETURNS: u64 = 64;
     let (mut rng, mut drawn) = (stream(u64::MAX, 0), Drawn::default());
     let (mut state, mut seen) = (Vec::new(), FxHashSet::default());
     let (mut returns, mut steps_in_run) = (0, TRIAL_STEPS);
-    for _ in 0..STEPS {
+    for step in 0..STEPS {
         if steps_in_run == TRIAL_STEPS || drawn.is_absorbing {
             starts.draw(&mut rng).clone_into(&mut state);
             steps_in_run = 0;
         }
         returns += u64::from(!seen.insert(FxBuildHasher.hash_one(&state)));
-        // A fault is for the sample to report, if it gets there.
-        if returns > STEPS / 3 || system.draw(&state, &mut rng, &mut drawn).is_err() {
+        // A small model shows itself early. A fault is for the sample to report, if it gets there.
+        let is_small = returns > (STEPS / 3).min(EARLY_RETURNS + 3 * step / 4);
+        if is_small || system.draw(&state, &mut rng, &mut drawn).is_err() {
             return false;
         }
         steps_in_run += 1;
