@@ -20,6 +20,8 @@ const VISITS_A_SYMBOL: f64 = 60.0;
 const FREE_VISITS: f64 = 1e7;
 /// Drawing a transition, or setting it up for one property, costs as much as this many visits.
 const SET_UP_VISITS: f64 = 30.0;
+/// Values that differ by no more than this share may differ by rounding alone.
+const ROUNDING: f64 = 1e-9;
 
 /// The scale on which a value's noise is about even.
 #[derive(Clone, Copy, PartialEq)]
@@ -136,6 +138,8 @@ impl<'a> Extent<'a> {
         };
         // The chance that a run takes a step of a kind that the sample never showed.
         let unseen = -(-self.unseen_rate * steps).exp_m1();
+        let is_a_point =
+            interval.low == interval.high || interval.high - interval.low <= ROUNDING * value.abs();
         let (low, high) = match self.scale {
             Scale::Probability if self.rests_on_the_unseen => {
                 (value * (1.0 - unseen), value + (1.0 - value) * unseen)
@@ -149,9 +153,7 @@ impl<'a> Extent<'a> {
             Scale::Reward if value == 0.0 => (0.0, unseen * self.most_earned()),
             Scale::Reward => (value * (1.0 - unseen), value * (1.0 + unseen)),
             // Nothing says how far arithmetic carries an unseen step.
-            Scale::Other if interval.low == interval.high && self.has_query() => {
-                (f64::NEG_INFINITY, f64::INFINITY)
-            }
+            Scale::Other if is_a_point && self.has_query() => (f64::NEG_INFINITY, f64::INFINITY),
             Scale::Other => (value, value),
         };
         interval.reaching(low, high)
