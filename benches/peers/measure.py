@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -85,6 +86,10 @@ class Tracemark:
     cap: float
 
     def once(self, *arguments: Word, discard: bool = False) -> Cost:
+        # A peer writes a new file too. Replacing one costs the kernel more.
+        for option, value in pairwise(arguments):
+            if option == "-o":
+                Path(str(value)).unlink(missing_ok=True)
         cost = measure([self.program, *arguments, "--format", "json"], self.cap, discard=discard)
         require(not cost.stopped, f"not done after {self.cap:.0f} s")
         return cost

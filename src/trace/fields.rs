@@ -89,18 +89,22 @@ pub(super) fn split(
 #[inline(always)]
 fn first_of(marks: [u8; 3], text: &[u8]) -> Option<usize> {
     const ONES: u64 = u64::from_ne_bytes([1; 8]);
-    let Some(&start) = text.first_chunk() else {
-        return text.iter().position(|byte| marks.contains(byte));
-    };
-    // The lowest byte whose top bit this sets is the first that equals the mark.
-    let hits = |mark: u8| {
-        let difference = u64::from_le_bytes(start) ^ (ONES * u64::from(mark));
-        difference.wrapping_sub(ONES) & !difference & (ONES << 7)
-    };
-    match hits(marks[0]) | hits(marks[1]) | hits(marks[2]) {
-        0 => memchr::memchr3(marks[0], marks[1], marks[2], text),
-        found => Some(found.trailing_zeros() as usize / 8),
+    const SHORT: usize = 32;
+    for at in (0..SHORT).step_by(8) {
+        let Some(&word) = text[at..].first_chunk() else {
+            return (at..text.len()).find(|&at| marks.map(|mark| mark == text[at]) != [false; 3]);
+        };
+        // The lowest byte whose top bit this sets is the first that equals the mark.
+        let hits = |mark: u8| {
+            let difference = u64::from_le_bytes(word) ^ (ONES * u64::from(mark));
+            difference.wrapping_sub(ONES) & !difference & (ONES << 7)
+        };
+        let found = hits(marks[0]) | hits(marks[1]) | hits(marks[2]);
+        if found != 0 {
+            return Some(at + found.trailing_zeros() as usize / 8);
+        }
     }
+    memchr::memchr3(marks[0], marks[1], marks[2], text)
 }
 
 /// Copies the text whose quote opens at `open`, and gives the position after its closing quote.

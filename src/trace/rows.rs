@@ -10,7 +10,7 @@ use crate::diagnostic::Result;
 use crate::files;
 
 /// The bytes of text that one thread splits while another stores those before.
-const BATCH_SIZE: usize = 1 << 17;
+const BATCH_SIZE: usize = 1 << 20;
 
 /// A row of the table's body.
 #[derive(Clone)]
