@@ -1,6 +1,6 @@
 //! The red-blue loop: Algorithm 1 of Mao et al., with the order and the test left open.
 
-use std::collections::BinaryHeap;
+use std::collections::BTreeSet;
 
 use super::events::Class;
 use super::fold::{Branch, Graph};
@@ -35,7 +35,8 @@ pub(super) fn red_blue(
     progress.stage("merging states", None);
     let mut graph = Graph::new(sample);
     let mut reds = Vec::new();
-    let mut blues = BinaryHeap::new();
+    // Unlike a heap, a set does not grow when a node's priority is renewed unchanged.
+    let mut blues = BTreeSet::new();
     let mut changed = Vec::new();
     let root = graph.copy(0);
     promote(&mut graph, root, &mut reds, &mut changed);
@@ -49,7 +50,7 @@ pub(super) fn red_blue(
                 event,
             )
         }));
-        let Some((_, parent, event)) = blues.pop() else {
+        let Some((_, parent, event)) = blues.pop_last() else {
             break;
         };
         if decisions.is_multiple_of(4096) {

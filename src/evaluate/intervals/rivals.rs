@@ -2,7 +2,6 @@
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
-use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHasher};
 
@@ -33,15 +32,13 @@ pub fn rivals(
             traces.iter().map(first_half),
         ))?]);
     }
-    let order = by_content(traces);
-    let half = |first| {
-        learn(&subsample(
-            traces,
-            order[first..]
-                .iter()
-                .step_by(2)
-                .map(|&index| traces.get(index)),
-        ))
+    let mut sides = vec![0; traces.len()];
+    for (rank, index) in by_content(traces).enumerate() {
+        sides[index] = (rank % 2) as u8;
+    }
+    let half = |side| {
+        let part = traces.iter().zip(&sides).filter(|&(_, &its)| its == side);
+        learn(&subsample(traces, part.map(|(trace, _)| trace)))
     };
     (0..2).into_par_iter().map(half).collect()
 }
@@ -69,7 +66,7 @@ fn subsample<'a>(whole: &Traces, part: impl Iterator<Item = Trace<'a>>) -> Trace
 }
 
 /// The positions of the traces, in an order that depends on their text alone.
-fn by_content(traces: &Traces) -> Vec<usize> {
+fn by_content(traces: &Traces) -> impl Iterator<Item = usize> {
     fn hashes<I: Id>(names: &Alphabet<I>) -> Vec<u64> {
         names
             .iter()
@@ -94,11 +91,10 @@ fn by_content(traces: &Traces) -> Vec<usize> {
         trace.ending.hash(&mut hasher);
         hasher.finish()
     };
-    traces
-        .iter()
-        .map(content)
-        .zip(0..)
-        .sorted_unstable()
-        .map(|(_, index)| index)
-        .collect_vec()
+    let indices = (0..traces.len()).into_par_iter();
+    let mut keyed: Vec<_> = indices
+        .map(|index| (content(traces.get(index)), index))
+        .collect();
+    keyed.par_sort_unstable();
+    keyed.into_iter().map(|(_, index)| index)
 }
