@@ -17,10 +17,11 @@ const FIRST_PASSES: f64 = 96.0;
 /// this many passes.
 const PASSES_BEFORE_DENSE: f64 = 800.0;
 
-/// A turn of so many passes, and of [`MUCH_WORK`], must show that an iteration is on its way.
+/// A turn of so many passes, and of so much work, must show that an iteration is on its way.
 const PASSES_ON_TRUST: f64 = 2e4;
+const WORK_ON_TRUST: f64 = 5.0 * MUCH_WORK;
 
-/// It must then divide the error by this. One that only falls as `1 / passes` never arrives.
+/// It must then divide the error by this. One that only falls as `1 / passes` seldom arrives in time.
 const LEAST_PROGRESS: f64 = 4.0;
 
 /// Work that elimination always gets, as it is exact.
@@ -113,7 +114,7 @@ pub(super) fn race<T, const N: usize>(
     }
 
     let work_limit = work_limit.min(MOST_PASSES * pass);
-    let on_trust = MUCH_WORK.max(PASSES_ON_TRUST * pass);
+    let on_trust = WORK_ON_TRUST.max(PASSES_ON_TRUST * pass);
     // When elimination gets its first turn, and how long its turns are beside those of the others.
     let (first_elimination, share) = match is_sparse {
         true => (0.0, 4.0),
@@ -170,12 +171,12 @@ mod tests {
     #[test]
     fn an_iteration_that_will_not_arrive_is_given_up_early() {
         let (result, work) = race_with(|work| 1e6 / work);
-        assert!(result.is_err() && work < 5e10, "{work}");
+        assert!(result.is_err() && work < 2.5e11, "{work}");
     }
 
     #[test]
     fn a_slow_iteration_that_is_on_its_way_goes_on() {
-        let (result, work) = race_with(|work| (-work / 7e9).exp());
-        assert!(result.is_ok() && work > 1e11, "{work}");
+        let (result, work) = race_with(|work| (-work / 3e10).exp());
+        assert!(result.is_ok() && work > 4e11, "{work}");
     }
 }

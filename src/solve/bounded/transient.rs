@@ -8,7 +8,7 @@ use super::inversion::Inversion;
 use super::mixture::uniform_rate;
 use crate::diagnostic::{Error, Result};
 use crate::solve::race::pass_work;
-use crate::solve::{Horizon, MUCH_WORK, imprecise};
+use crate::solve::{Horizon, MUCH_WORK, best, imprecise};
 use crate::sparse::Matrix;
 use crate::syntax::Optimum;
 
@@ -35,6 +35,12 @@ impl Transient<'_> {
     pub fn solve(&self) -> Result<Vec<f64>> {
         let rate = uniform_rate(self.matrix, self.matrix.states(), self.horizon);
         let (steps, pass) = (self.horizon.steps(rate), pass_work(self.matrix));
+        // Stepping multiplies some values by a weight of 0, so none may become infinite.
+        let largest = best(Optimum::Max, self.values.iter().copied());
+        if matches!(self.measure, Measure::Sum) && (largest * self.horizon.steps(1.0)).is_infinite()
+        {
+            return Err(imprecise("its rewards could add up to more than 1e308"));
+        }
         let is_in_reach = steps <= STEP_LIMIT && steps * pass <= self.work_limit;
         // Where the horizon is out of reach, the values may still settle long before it.
         let (stepping, most_steps) = match is_in_reach {

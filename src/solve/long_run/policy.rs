@@ -38,6 +38,14 @@ pub(super) struct PolicyIteration<'a, 'b> {
     looks_ahead: usize,
     /// The states whose row the last improvement changed.
     switched: StateSet,
+    /// Where it stood before it first looked ahead.
+    plain_start: Option<Position>,
+}
+
+struct Position {
+    policy: Vec<usize>,
+    switched: StateSet,
+    biases: Vec<f64>,
 }
 
 impl<'a, 'b> PolicyIteration<'a, 'b> {
@@ -58,11 +66,29 @@ impl<'a, 'b> PolicyIteration<'a, 'b> {
             is_improved: false,
             looks_ahead: MOST_LOOKS_AHEAD,
             switched: all_states(matrix),
+            plain_start: None,
         }
     }
 
     /// Goes on from the best policy so far.
     pub fn run<P: Precision>(&mut self, precision: P, budget: &mut Budget) -> Outcome<f64> {
+        let outcome = self.improve_to_the_end(precision, budget);
+        // Looking ahead can end on a policy that seldom comes home. Plain rounds cost less than the
+        // digits that it would need.
+        let is_imprecise = outcome == Err(Stop::OutOfPrecision);
+        let Some(start) = self.plain_start.take_if(|_| is_imprecise) else {
+            return outcome;
+        };
+        (self.policy, self.switched, self.looks_ahead) = (start.policy, start.switched, 0);
+        self.iteration.borrow_mut().biases = start.biases;
+        self.improve_to_the_end(precision, budget)
+    }
+
+    fn improve_to_the_end<P: Precision>(
+        &mut self,
+        precision: P,
+        budget: &mut Budget,
+    ) -> Outcome<f64> {
         let matrix = &self.component.matrix;
         if !self.is_improved {
             self.follow_biases(0.0);
@@ -159,6 +185,11 @@ impl<'a, 'b> PolicyIteration<'a, 'b> {
         let noise = 16.0 * rounding(&self.component.matrix) * largest;
         if biases.iter().all(|bias| bias.is_finite()) && noise <= TOLERANCE * P::lower(&worth.gain)
         {
+            self.plain_start.get_or_insert_with(|| Position {
+                policy: self.policy.clone(),
+                switched: self.switched.clone(),
+                biases: self.iteration.borrow().biases.clone(),
+            });
             self.iteration.borrow_mut().step_from(&biases, work);
             self.follow_biases(noise);
             self.looks_ahead -= 1;

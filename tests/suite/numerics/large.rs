@@ -121,6 +121,25 @@ fn two_controlled_queues_have_the_sum_of_their_long_run_costs() {
 }
 
 #[test]
+fn rewards_that_overflow_are_refused_and_spoil_no_other_state() {
+    let matrix = Matrix::from_rows([vec![[(0, 1.0)], [(1, 1.0)]], vec![[(1, 1.0)]]]);
+    let total = |of_state: &[f64]| {
+        let earnings = Earnings {
+            of_state,
+            of_row: &[],
+        };
+        Solver::new(&matrix, Mdp).cumulative_reward(earnings, Horizon::Steps(10), MIN)
+    };
+    assert_close(total(&[1.0, 1e300]).unwrap()[0], 10.0);
+    assert!(
+        total(&[1.0, 1e308])
+            .unwrap_err()
+            .to_string()
+            .contains("1e308")
+    );
+}
+
+#[test]
 fn a_tiny_chance_in_a_stiff_acyclic_chain_keeps_its_digits() {
     let matrix = stages(5, 1200, 6005);
     let (goal, start) = (set(6006, [6005]), set(6006, [0]));
