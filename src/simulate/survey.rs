@@ -40,7 +40,7 @@ pub(super) fn trial_run(
 /// Whether under a third of the steps of some trial runs lead to a state that was seen before.
 pub(super) fn roams(system: &System, starts: &Starts) -> bool {
     const STEPS: u64 = TRIALS * TRIAL_STEPS;
-    const EARLY_RETURNS: u64 = 64;
+    const EARLY_RETURNS: u64 = 32;
     let (mut rng, mut drawn) = (stream(u64::MAX, 0), Drawn::default());
     let (mut state, mut seen) = (Vec::new(), FxHashSet::default());
     let (mut returns, mut steps_in_run) = (0, TRIAL_STEPS);
@@ -51,7 +51,7 @@ pub(super) fn roams(system: &System, starts: &Starts) -> bool {
         }
         returns += u64::from(!seen.insert(FxBuildHasher.hash_one(&state)));
         // A small model shows itself early. A fault is for the sample to report, if it gets there.
-        let is_small = returns > (STEPS / 3).min(EARLY_RETURNS + 3 * step / 4);
+        let is_small = returns > (STEPS / 3).min(EARLY_RETURNS + step / 2);
         if is_small || system.draw(&state, &mut rng, &mut drawn).is_err() {
             return false;
         }
