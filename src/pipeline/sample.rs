@@ -1,7 +1,6 @@
 //! The defaults of a sample, and a sample that goes straight to a file.
 
 use std::path::Path;
-use std::sync::Mutex;
 
 use crate::diagnostic::{Error, Result};
 use crate::files;
@@ -38,21 +37,18 @@ pub(crate) fn write_sample(
 ) -> Result<(usize, usize)> {
     let encoder = Encoder::new(path, options, simulator.kind())?;
     let mut size = (0, 0);
-    // Batches that were freed would go back to the kernel, which costs two threads a tenth of their time.
-    let spares = Mutex::new(Vec::new());
-    let spares = || spares.lock().expect("no panic while locked");
     files::write(path, |out| {
         let mut writer = Writer::new(encoder, out)?;
         let encode = |batch: Traces, first| {
-            let spare = spares().pop().unwrap_or_default();
-            let encoded = encoder.encode(&batch, first, spare)?;
-            Ok((batch.len(), batch.symbol_count(), encoded))
+            Ok((
+                batch.len(),
+                batch.symbol_count(),
+                encoder.encode(&batch, first)?,
+            ))
         };
         simulator.stream(sampling, progress, encode, |(traces, symbols, encoded)| {
             size = (size.0 + traces, size.1 + symbols);
-            writer.push(&encoded)?;
-            spares().push(encoded);
-            Ok(())
+            writer.push(&encoded)
         })?;
         writer.finish()
     })?;

@@ -21,7 +21,7 @@ pub struct Encoder {
 }
 
 /// Encoded traces, ready for a [`Writer`](super::Writer).
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Batch {
     pub(super) bytes: Vec<u8>,
     pub(super) traces: usize,
@@ -63,17 +63,15 @@ impl Encoder {
     }
 
     /// Encodes a batch, with `first` traces before it. Cases are numbered from 1.
-    /// It takes over the memory of a `spare` batch.
-    pub fn encode(&self, traces: &Traces, first: u64, spare: Batch) -> Result<Batch> {
+    pub fn encode(&self, traces: &Traces, first: u64) -> Result<Batch> {
         if traces.kind() != self.kind {
             return Err(Error::new(format!("expected traces of kind {}", self.kind)));
         }
         let spellings = Spellings::new(traces, self.format, self.separator)?;
         // A generous guess, as a buffer that grows is copied.
         let delay_size = if self.kind == ModelKind::Ctmc { 24 } else { 0 };
-        let mut bytes = spare.bytes;
-        bytes.clear();
-        bytes.reserve(traces.symbol_count() * (spellings.mean_size() + delay_size + 16));
+        let mut bytes =
+            Vec::with_capacity(traces.symbol_count() * (spellings.mean_size() + delay_size + 16));
         for (case, trace) in (first + 1..).zip(traces.iter()) {
             let events = self.events(trace, &spellings);
             match self.format {

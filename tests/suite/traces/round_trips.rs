@@ -65,7 +65,7 @@ pub fn written(name: &str, options: WriteOptions, batches: &[Traces]) -> Result<
     let (mut bytes, mut first) = (Vec::new(), 0);
     let mut writer = Writer::new(encoder, &mut bytes)?;
     for batch in batches {
-        writer.push(&encoder.encode(batch, first, Default::default())?)?;
+        writer.push(&encoder.encode(batch, first)?)?;
         first += batch.len() as u64;
     }
     writer.finish()?;
