@@ -72,17 +72,18 @@ impl std::fmt::Display for Method {
 pub fn learn(traces: &Traces, method: &Method, progress: &dyn Progress) -> Result<Model> {
     progress.stage("building the prefix tree", None);
     let sample = Sample::new(traces)?;
-    let structure = match *method {
-        Method::Evidence => evidence::search(&sample, progress)?,
-        Method::Alergia { epsilon, aggregate } => {
-            alergia::merge(&sample, epsilon, aggregate, progress)?
+    let (structure, estimator) = match *method {
+        Method::Evidence => {
+            let found = evidence::search(&sample, progress)?;
+            (hedge_start(&sample, found), Estimator::Pooled)
         }
-        Method::Tree => Structure::unmerged(&sample),
+        Method::Alergia { epsilon, aggregate } => {
+            let merged = alergia::merge(&sample, epsilon, aggregate, progress)?;
+            (merged, Estimator::Frequencies)
+        }
+        Method::Tree => (Structure::unmerged(&sample), Estimator::Frequencies),
     };
-    Ok(match method {
-        Method::Evidence => estimate(&sample, &hedge_start(&sample, structure), Estimator::Pooled),
-        _ => estimate(&sample, &structure, Estimator::Frequencies),
-    })
+    Ok(estimate(&sample, &structure, estimator))
 }
 
 /// The first step of [`learn`] alone, for the experiments that time it.

@@ -13,7 +13,7 @@ const HEAD_SIZE: usize = 1 << 16;
 const BUFFER_SIZE: usize = 1 << 16;
 
 /// Files that were joined with `cat` have one at the start of a line.
-pub(super) const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
+const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
 
 /// Whether a line is a comment. `#top` and `//host` are symbols.
 #[inline]

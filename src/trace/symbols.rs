@@ -94,7 +94,7 @@ pub(super) fn same(a: &[u8], b: &[u8]) -> bool {
 /// An alphabet that checks and normalises each spelling once.
 #[derive(Debug)]
 pub(super) struct Symbols<I> {
-    /// The last short spelling with each hash. Most symbols are found here, in half the time.
+    /// The last short spelling with each hash. Most symbols are found here, with no call.
     recent: Box<[Option<Recent<I>>; RECENT]>,
     spellings: FxHashMap<Box<[u8]>, I>,
     pub names: Alphabet<I>,
